@@ -1,0 +1,165 @@
+//! From a note to its symptom, sentiment and summary events. Nothing here knows Kafka.
+
+mod concepts;
+mod cues;
+mod events;
+mod findings;
+mod pool;
+mod spans;
+mod summary;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use findings::Findings;
+pub use pool::{Job, Pool};
+pub use summary::LARGEST_SUMMARY;
+
+use crate::event::Event;
+use crate::metrics::{Metrics, Step};
+use crate::model::{Device, DeviceChoice, Model, Passage};
+use crate::rules::Rules;
+use crate::text::{Sentence, Splitter};
+use crate::{Error, Note, Result};
+
+/// How to extract: the `[extract]` table of the configuration.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    /// Where the model runs.
+    pub device: Device,
+    /// The number of workers in a [`Pool`]; 0 means one for each core.
+    pub threads: usize,
+    /// A model bundle to use instead of the built-in one.
+    pub model: Option<PathBuf>,
+    /// A folder of rule files to lay over the built-in ones.
+    pub rules: Option<PathBuf>,
+    /// The most tokens in one batch on a GPU, padding included.
+    pub batch_tokens: usize,
+    /// Whether summaries carry the note's text and sentences.
+    #[serde(skip)]
+    pub with_text: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { device: Device::Auto, threads: 0, model: None, rules: None, batch_tokens: 16_384, with_text: false }
+    }
+}
+
+struct Shared {
+    splitter: Splitter,
+    cues: cues::Cues,
+    writer: events::EventWriter,
+    device: DeviceChoice,
+    workers: usize,
+    /// Set when the pool is dropped, to end a long note early.
+    cancelled: Arc<AtomicBool>,
+    metrics: Metrics,
+}
+
+/// Turns notes into events, on the calling thread. [`Pool`] runs one on each core.
+pub struct Extractor {
+    shared: Arc<Shared>,
+    model: Model,
+}
+
+impl Extractor {
+    /// Loads the rules, the model and ONNX Runtime, and chooses the device. It downloads nothing.
+    pub fn new(options: &Options) -> Result<Self> {
+        let rules = Rules::load(options.rules.as_deref())?;
+        let cues = cues::Cues::new(&rules)?;
+        let metrics = Metrics::new();
+        let (model, device) =
+            Model::load(options.model.as_deref(), options.device, options.batch_tokens, metrics.clone())?;
+        let writer = events::EventWriter {
+            model: format!("{}+rules.{}", model.version(), rules.version()),
+            concepts: concepts::resolve(&model.labels().concept, &rules)?,
+            with_text: options.with_text,
+        };
+        tracing::info!(model = writer.model, "running on {}: {}", device.device, device.detail);
+        metrics.describe(&device, model.version(), rules.version());
+        let workers = NonZeroUsize::new(options.threads).or(std::thread::available_parallelism().ok());
+        let workers = workers.map_or(1, NonZeroUsize::get);
+        let (splitter, cancelled) = (Splitter::new(&rules), Arc::default());
+        Ok(Self { shared: Arc::new(Shared { splitter, cues, writer, device, workers, cancelled, metrics }), model })
+    }
+
+    /// The device in use, and why.
+    pub fn device(&self) -> &DeviceChoice {
+        &self.shared.device
+    }
+
+    /// The metrics of this extractor, and of a pool or a stage made from it.
+    pub fn metrics(&self) -> &Metrics {
+        &self.shared.metrics
+    }
+
+    /// The events of one note: its symptoms, its sentiments, and last its summary.
+    pub fn extract(&mut self, note: &Note) -> Result<Vec<Event>> {
+        Ok(self.extract_all(std::slice::from_ref(note))?.remove(0))
+    }
+
+    /// The events of each note. On a GPU, batches are made across the notes.
+    pub fn extract_all(&mut self, notes: &[Note]) -> Result<Vec<Vec<Event>>> {
+        let shared = self.shared.clone();
+        let started = Instant::now();
+        let sentences: Vec<_> = notes.iter().map(|note| shared.splitter.split(note.standing_text())).collect();
+        shared.metrics.step(Step::Split, started);
+
+        let mut findings = Vec::new();
+        let (mut chunk, mut bytes) = (Vec::new(), 0);
+        for (note, sentences) in notes.iter().zip(&sentences) {
+            for sentence in sentences {
+                chunk.push((note.text.as_str(), sentence));
+                bytes += sentence.range.len();
+                // Scores are large, so only those of one chunk are held at a time.
+                if bytes > 2 * self.model.appetite() {
+                    findings.extend(self.read(&std::mem::take(&mut chunk))?);
+                    bytes = 0;
+                }
+            }
+        }
+        if !chunk.is_empty() {
+            findings.extend(self.read(&chunk)?);
+        }
+        let mut findings = findings.into_iter();
+        let events = notes.iter().zip(&sentences).map(|(note, sentences)| {
+            shared.writer.events(note, sentences, findings.by_ref().take(sentences.len()).collect())
+        });
+        Ok(events.collect())
+    }
+
+    /// The findings of each sentence, which comes with the text of its note.
+    fn read(&mut self, sentences: &[(&str, &Sentence)]) -> Result<Vec<Findings>> {
+        if self.shared.cancelled.load(Relaxed) {
+            return Err(Error::Inference("the pool was dropped".into()));
+        }
+        let passages = sentences.iter().map(|(text, sentence)| {
+            let words = &text[sentence.range.clone()];
+            // A ruled line or a bare number holds nothing, and would cost a token for each character.
+            Passage { context: sentence.context(), text: if words.contains(char::is_alphabetic) { words } else { "" } }
+        });
+        let scores = self.model.score(&passages.collect::<Vec<_>>())?;
+        let started = Instant::now();
+        let findings = sentences.iter().zip(&scores).map(|((text, sentence), scores)| {
+            let mut found = Findings::read(scores, self.model.labels(), sentence.range.start);
+            self.shared.cues.apply(text, sentence, &mut found.mentions);
+            found
+        });
+        let findings = findings.collect();
+        self.shared.metrics.step(Step::Decode, started);
+        Ok(findings)
+    }
+
+    fn into_workers(self) -> Result<Vec<Self>> {
+        let models = self.model.replicate(self.shared.workers)?;
+        Ok(models.into_iter().map(|model| Self { shared: self.shared.clone(), model }).collect())
+    }
+}

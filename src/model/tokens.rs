@@ -1,0 +1,124 @@
+//! Cuts a sentence into tokens, and the tokens into overlapping windows that the model can take.
+
+use std::ops::Range;
+
+use tokenizers::Tokenizer;
+
+use super::bundle::Bundle;
+use crate::{Error, Result};
+
+/// A site's section name may be long, but must leave room for the sentence.
+const MOST_CONTEXT_TOKENS: usize = 8;
+
+/// A word or a punctuation mark.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Word {
+    /// Its bytes in the sentence.
+    pub bytes: Range<usize>,
+    /// Its tokens among those of the sentence.
+    pub tokens: Range<usize>,
+}
+
+/// One input of the model: `[CLS] section [SEP] part of the sentence [SEP]`.
+pub(super) struct Window {
+    pub ids: Vec<i64>,
+    /// The positions in `ids` whose results are used. Over all windows they cover each token once.
+    pub kept: Range<usize>,
+    /// The number in the sentence of the first kept token.
+    pub first_token: usize,
+}
+
+pub(super) struct Encoder {
+    tokenizer: Tokenizer,
+    start: i64,
+    separator: i64,
+    window_tokens: usize,
+    overlap_tokens: usize,
+}
+
+impl Encoder {
+    pub fn new(bundle: &Bundle) -> Result<Self> {
+        let invalid = |error: tokenizers::Error| Error::Config(format!("tokenizer.json: {error}"));
+        let mut tokenizer = Tokenizer::from_bytes(&bundle.tokenizer).map_err(invalid)?;
+        // A tokenizer file may ask for both, and truncation would drop the end of a sentence.
+        tokenizer.with_padding(None).with_truncation(None).map_err(invalid)?;
+        let id =
+            |token| tokenizer.token_to_id(token).map(i64::from).ok_or_else(|| invalid(format!("no {token}").into()));
+        let (start, separator) = (id("[CLS]")?, id("[SEP]")?);
+        let (window_tokens, overlap_tokens) = (bundle.manifest.window_tokens, bundle.manifest.overlap_tokens);
+        Ok(Self { tokenizer, start, separator, window_tokens, overlap_tokens })
+    }
+
+    /// The ids that go before a sentence of this section.
+    pub fn prefix(&self, context: &str) -> Result<Vec<i64>> {
+        let encoding = self.tokenize(context)?;
+        let ids = encoding.get_ids().iter().take(MOST_CONTEXT_TOKENS).map(|&id| i64::from(id));
+        Ok([self.start].into_iter().chain(ids).chain([self.separator]).collect())
+    }
+
+    pub fn encode(&self, prefix: &[i64], sentence: &str) -> Result<(Vec<Word>, Vec<Window>)> {
+        let encoding = self.tokenize(sentence)?;
+        let (ids, word_ids) = (encoding.get_ids(), encoding.get_word_ids());
+        let mut words: Vec<Word> = Vec::new();
+        for (token, &(start, end)) in encoding.get_offsets().iter().enumerate() {
+            match words.last_mut() {
+                // One character, such as "☒", can become several words.
+                Some(word) if word_ids[token - 1] == word_ids[token] || start < word.bytes.end => {
+                    (word.bytes.end, word.tokens.end) = (end.max(word.bytes.end), token + 1);
+                }
+                _ => words.push(Word { bytes: start..end, tokens: token..token + 1 }),
+            }
+        }
+        let room = self.window_tokens - prefix.len() - 1;
+        let windows = cover(ids.len(), room, self.overlap_tokens).into_iter().map(|(seen, kept)| {
+            let sentence = ids[seen.clone()].iter().map(|&id| i64::from(id));
+            let position = |token: usize| prefix.len() + token - seen.start;
+            Window {
+                ids: prefix.iter().copied().chain(sentence).chain([self.separator]).collect(),
+                kept: position(kept.start)..position(kept.end),
+                first_token: kept.start,
+            }
+        });
+        Ok((words, windows.collect()))
+    }
+
+    fn tokenize(&self, text: &str) -> Result<tokenizers::Encoding> {
+        // The tokenizer's own message could quote the text.
+        self.tokenizer.encode(text, false).map_err(|_| Error::Inference("the tokenizer failed".into()))
+    }
+}
+
+/// For each window, the tokens that it sees and those that it decides.
+fn cover(tokens: usize, room: usize, overlap: usize) -> Vec<(Range<usize>, Range<usize>)> {
+    // Cues such as "denies" mostly come first, so a token gets more of the overlap on its left.
+    let lookahead = overlap / 4;
+    let mut windows = Vec::new();
+    let (mut start, mut decided) = (0, 0);
+    while decided < tokens {
+        let end = tokens.min(start + room);
+        let kept = decided..if end == tokens { end } else { end - lookahead };
+        decided = kept.end;
+        windows.push((start..end, kept));
+        start += room - overlap;
+    }
+    windows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cover;
+
+    #[test]
+    fn windows_decide_every_token_once_and_with_context() {
+        for tokens in 0..700 {
+            let windows = cover(tokens, 120, 48);
+            let decided: Vec<usize> = windows.iter().flat_map(|(_, kept)| kept.clone()).collect();
+            assert_eq!(decided, (0..tokens).collect::<Vec<_>>());
+            for (seen, kept) in windows {
+                assert!(seen.len() <= 120);
+                assert!(seen.start == 0 || kept.start - seen.start == 36);
+                assert!(seen.end == tokens || seen.end - kept.end == 12);
+            }
+        }
+    }
+}
