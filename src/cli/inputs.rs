@@ -1,0 +1,78 @@
+//! The files that a command was given, with a progress bar and a report of what is rejected.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use notepulse::Error;
+use notepulse::intake::files::{self, Input, STANDARD_INPUT};
+
+use super::Rejected;
+
+#[derive(Args)]
+pub struct Files {
+    /// JSON Lines or plain text files, or folders of them [default: standard input]
+    #[arg(value_name = "FILE")]
+    paths: Vec<PathBuf>,
+}
+
+impl Files {
+    /// The notes, read as they are needed.
+    pub fn open(self) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
+        if self.paths.is_empty() && io::stdin().is_terminal() {
+            return Err(Error::Config("name a file or a folder, pipe notes in, or give `-` to type one".into()));
+        }
+        let paths = if self.paths.is_empty() { vec![STANDARD_INPUT.into()] } else { files::list(&self.paths) };
+        if paths.is_empty() {
+            return Err(Error::Config("the folder holds no files".into()));
+        }
+        let progress = Progress::new(&paths);
+        Ok((paths.into_iter().flat_map(|path| files::read(&path)), progress))
+    }
+}
+
+/// A bar on standard error, drawn only on a terminal.
+pub struct Progress {
+    bar: ProgressBar,
+    notes: usize,
+    rejected: Rejected,
+}
+
+impl Progress {
+    fn new(paths: &[PathBuf]) -> Self {
+        let size = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
+        let (bar, template) = if paths.iter().any(|path| path == Path::new(STANDARD_INPUT)) {
+            (ProgressBar::no_length(), "{spinner} {msg}, {decimal_bytes}")
+        } else {
+            (ProgressBar::new(paths.iter().map(size).sum()), "{wide_bar} {percent}% {msg}, {eta} left")
+        };
+        bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+        Self { bar, notes: 0, rejected: 0 }
+    }
+
+    pub fn advance(&mut self, bytes: usize) {
+        self.notes += 1;
+        self.bar.set_message(format!("{} notes", self.notes));
+        self.bar.inc(bytes as u64);
+    }
+
+    pub fn reject(&mut self, origin: &str, cause: impl Display) {
+        self.rejected += 1;
+        self.bar.suspend(|| eprintln!("{origin}: {cause}"));
+    }
+
+    /// Runs `print` with the bar out of its way.
+    pub fn printing<T>(&self, print: impl FnOnce() -> T) -> T {
+        if io::stdout().is_terminal() { self.bar.suspend(print) } else { print() }
+    }
+
+    pub fn finish(self) -> Rejected {
+        self.bar.finish_and_clear();
+        if self.rejected > 0 {
+            eprintln!("{} of {} inputs were rejected", self.rejected, self.notes);
+        }
+        self.rejected
+    }
+}

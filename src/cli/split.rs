@@ -1,0 +1,46 @@
+//! `notepulse split`: sections and sentences without the model. The trainer calls it too.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use notepulse::rules::Rules;
+use notepulse::text::{CodePoints, Sentence, Splitter};
+use serde_json::json;
+
+use super::Rejected;
+use super::inputs::Files;
+
+#[derive(Args)]
+pub struct Split {
+    #[command(flatten)]
+    files: Files,
+    /// Rule files to lay over the built-in ones
+    #[arg(long, value_name = "DIR")]
+    rules: Option<PathBuf>,
+}
+
+impl Split {
+    pub fn execute(self) -> anyhow::Result<Rejected> {
+        let splitter = Splitter::new(&Rules::load(self.rules.as_deref())?);
+        let (inputs, mut progress) = self.files.open()?;
+        for input in inputs {
+            match input.note() {
+                Ok(note) => {
+                    let mut offsets = CodePoints::new(&note.text);
+                    let describe = |sentence: &Sentence| {
+                        let (span, text) = (offsets.span(&sentence.range), &note.text[sentence.range.clone()]);
+                        let (section, context) = (sentence.section, sentence.context());
+                        json!({"start": span.start, "end": span.end, "text": text, "section": section, "context": context})
+                    };
+                    let sentences: Vec<_> = splitter.split(&note.text).iter().map(describe).collect();
+                    let line = json!({"note_id": note.note_id, "sentences": sentences}).to_string();
+                    progress.printing(|| writeln!(io::stdout(), "{line}"))?;
+                }
+                Err(rejection) => progress.reject(&input.origin, rejection),
+            }
+            progress.advance(input.size());
+        }
+        Ok(progress.finish())
+    }
+}

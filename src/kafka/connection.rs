@@ -1,0 +1,89 @@
+//! Makes the clients of a stage, waiting for as long as the brokers are away.
+
+use std::time::{Duration, Instant};
+
+use super::Control;
+use super::batch::Routes;
+use super::committer::Committer;
+use super::reader::Reader;
+use super::stage::Wiring;
+use super::topics::Catalog;
+use crate::config::Config;
+use crate::{Error, Result, digest};
+
+/// One try; short, so that a request to stop is noticed.
+const PATIENCE: Duration = Duration::from_secs(1);
+const REMINDER: Duration = Duration::from_secs(10);
+
+/// The names under which a stage of this process is known to Kafka.
+pub(super) struct Identity {
+    group: String,
+    transactional_id: String,
+}
+
+impl Identity {
+    pub fn new(config: &Config, wiring: &Wiring) -> Self {
+        let group = format!("{}.{}", config.kafka.group, wiring.name);
+        // Replicas with one id would fence each other, so an unnamed one makes up its own.
+        let random = || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
+        let instance =
+            config.kafka.instance.clone().unwrap_or_else(|| digest::fingerprint(16, [random().to_le_bytes()]));
+        Self { transactional_id: format!("{group}.{instance}"), group }
+    }
+}
+
+pub(super) struct Connection {
+    pub routes: Routes,
+    pub committer: Committer,
+    pub reader: Reader,
+}
+
+impl Connection {
+    /// Returns `None` if the loop is stopped first.
+    pub fn open(config: &Config, wiring: &Wiring, identity: &Identity, control: &Control) -> Result<Option<Self>> {
+        let (input, dead_letters) = (wiring.input.clone(), config.topics.dead_letters.clone());
+        let mut names: Vec<&str> = wiring.outputs.iter().chain([&dead_letters]).map(String::as_str).collect();
+        if names.contains(&input.as_str()) {
+            return Err(Error::Config(format!("topic {input} can't be both the input and an output")));
+        }
+        names.push(&input);
+        names.sort_unstable();
+        names.dedup();
+
+        let catalog = Catalog::new(config)?;
+        let brokers = format!("the brokers at {}", config.kafka.brokers);
+        if !wait_for(&brokers, control, || Ok(catalog.is_reachable(PATIENCE)))? {
+            return Ok(None);
+        }
+        let mut topics = catalog.ensure(&names)?;
+        topics.remove(&input);
+        let largest_batch = topics.values().map(|topic| topic.room).min().unwrap_or(usize::MAX);
+        let committer = Committer::new(config, &identity.transactional_id, largest_batch)?;
+        // This settles an open transaction of ours, and so must come before the offsets are read.
+        let coordinator = "the transaction coordinator (a broker without one needs `delivery = \"at_least_once\"`)";
+        if !wait_for(coordinator, control, || committer.initialize(PATIENCE))? {
+            return Ok(None);
+        }
+        let reader = Reader::join(config, &identity.group, &input)?;
+        tracing::info!(group = identity.group, delivery = ?config.kafka.delivery, "reading {input}");
+        Ok(Some(Self { routes: Routes { input, dead_letters, topics }, committer, reader }))
+    }
+}
+
+/// Repeats `attempt` until it succeeds; false if the loop is stopped first.
+fn wait_for(what: &str, control: &Control, mut attempt: impl FnMut() -> Result<bool>) -> Result<bool> {
+    let mut reminded = Instant::now();
+    while !control.is_stopping() {
+        // Waiting is not being stuck: a restart would not bring the broker back.
+        control.note_progress();
+        if attempt()? {
+            return Ok(true);
+        }
+        if reminded.elapsed() >= REMINDER {
+            tracing::warn!("still waiting for {what}");
+            reminded = Instant::now();
+        }
+        std::thread::sleep(PATIENCE / 10);
+    }
+    Ok(false)
+}

@@ -1,0 +1,91 @@
+//! The `extract` stage: notes in; symptoms, sentiments and summaries out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+
+use super::stage::{Outcome, Output, Record, Stage, Ticket, Wiring};
+use crate::config::Topics;
+use crate::event::Event;
+use crate::extract::{Extractor, Job, Pool};
+use crate::intake::{Rejection, native};
+use crate::metrics::Metrics;
+use crate::{Error, Note, Result};
+
+/// Runs a pool of extractors on the notes topic.
+pub struct ExtractStage {
+    pool: Pool<RecordJob>,
+    topics: Arc<Topics>,
+    metrics: Metrics,
+}
+
+impl ExtractStage {
+    /// Starts the workers.
+    pub fn new(extractor: Extractor, topics: &Topics) -> Result<Self> {
+        Ok(Self {
+            metrics: extractor.metrics().clone(),
+            pool: Pool::start(extractor)?,
+            topics: Arc::new(topics.clone()),
+        })
+    }
+}
+
+impl Stage for ExtractStage {
+    fn wiring(&self) -> Wiring {
+        let Topics { notes, symptoms, sentiments, summaries, .. } = Topics::clone(&self.topics);
+        Wiring {
+            name: "extract",
+            input: notes,
+            outputs: vec![symptoms, sentiments, summaries],
+            event_types: &["symptom", "sentiment", "summary"],
+            capacity: self.pool.capacity(),
+        }
+    }
+
+    fn submit(&mut self, ticket: Ticket, record: Arc<Record>) {
+        self.pool.submit(RecordJob { ticket, record, topics: self.topics.clone() });
+    }
+
+    fn finished(&mut self, patience: Duration) -> Result<Option<(Ticket, Outcome)>> {
+        match self.pool.outputs().recv_timeout(patience) {
+            Ok(output) => output.map(Some),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => Err(Error::Inference("all workers have stopped".into())),
+        }
+    }
+
+    fn progress(&self) -> u64 {
+        self.metrics.model_runs()
+    }
+}
+
+struct RecordJob {
+    ticket: Ticket,
+    record: Arc<Record>,
+    topics: Arc<Topics>,
+}
+
+impl Job for RecordJob {
+    type Output = (Ticket, Outcome);
+
+    fn note(&self) -> Result<Note, Rejection> {
+        let note = native::parse_with_patient(self.record.value.as_deref().unwrap_or_default())?;
+        Ok(Note { received: self.record.timestamp, ..note })
+    }
+
+    fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output {
+        let output = |event: Event| Output {
+            topic: match event {
+                Event::Symptom(_) => self.topics.symptoms.clone(),
+                Event::Sentiment(_) => self.topics.sentiments.clone(),
+                Event::Summary(_) => self.topics.summaries.clone(),
+            },
+            key: event.header().patient_id.clone().map(String::into_bytes),
+            value: Some(event.to_json()),
+            event_type: Some(event.kind()),
+            ..Output::default()
+        };
+        (self.ticket, events.map(|events| events.into_iter().map(output).collect()))
+    }
+}
