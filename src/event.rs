@@ -1,4 +1,4 @@
-//! The events that notepulse writes. The JSON Schemas in `docs/schemas` are generated from these types.
+//! The events that notepulse writes. The JSON Schema in `docs/events.schema.json` is generated from these types.
 
 use std::collections::BTreeMap;
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from corpus import Note, Piece, Sentence
 
 LONG_WORD = re.compile(r"[A-Za-z]{6,}")
-MOST_RUN_ON_WORDS = 70
+MOST_RUN_ON_WORDS = 90
 
 
 def misspell(word: str, rng: random.Random) -> str:
@@ -35,6 +35,13 @@ def roughen(sentence: Sentence, rng: random.Random) -> Sentence:
     return Sentence(pieces, sentence.domains, context=context)
 
 
+def append(joined: Sentence, sentence: Sentence, rng: random.Random) -> None:
+    if joined.pieces:
+        joined.pieces[-1] = Piece(joined.pieces[-1].text.removesuffix(".") + rng.choice([" ", ", ", " and ", "; "]))
+    joined.pieces += sentence.pieces
+    joined.domains |= sentence.domains
+
+
 def run_on(sentences: list[Sentence], rng: random.Random) -> Sentence:
     """Joins the first few sentences into one, as long as their section and their sentiments agree."""
     first = sentences[0]
@@ -44,18 +51,32 @@ def run_on(sentences: list[Sentence], rng: random.Random) -> Sentence:
         too_long = len((joined.text + sentence.text).split()) > MOST_RUN_ON_WORDS
         if clash or too_long or sentence.context != first.context:
             break
-        joined.pieces[-1] = replace(joined.pieces[-1], text=joined.pieces[-1].text.removesuffix("."))
-        joined.pieces += [Piece(rng.choice([" ", ", ", " and ", "; "])), *sentence.pieces]
-        joined.domains |= sentence.domains
+        append(joined, sentence, rng)
+    return joined
+
+
+def buried(sentence: Sentence, fillers: list[Sentence], rng: random.Random) -> Sentence:
+    """The sentence somewhere among others that hold nothing, with no full stops."""
+    parts, words = [sentence], rng.randint(20, MOST_RUN_ON_WORDS)
+    for filler in rng.sample(fillers, min(len(fillers), 20)):
+        if sum(len(part.text.split()) for part in [*parts, filler]) <= words:
+            parts.insert(rng.randint(0, len(parts)), filler)
+    joined = Sentence([], {}, context=sentence.context)
+    for part in parts:
+        append(joined, part, rng)
     return joined
 
 
 def epoch(notes: list[Note], rng: random.Random) -> list[Sentence]:
     """Every sentence once, and some again inside a run-on, which fills a window as no single sentence does."""
+    every = [sentence for note in notes for sentence in note.sentences]
+    fillers = [each for each in every if len(each.pieces) == 1 and not each.domains and ":" not in each.text]
     sentences = []
     for note in notes:
         for at, sentence in enumerate(note.sentences):
             sentences.append(roughen(sentence, rng))
-            if rng.random() < 0.08:
+            if rng.random() < 0.06:
                 sentences.append(run_on(note.sentences[at:], rng))
+            if len(sentence.pieces) > 1 and rng.random() < 0.15:
+                sentences.append(buried(sentence, fillers, rng))
     return sentences

@@ -17,7 +17,8 @@ BATCH_SIZE = 32
 ENCODER_RATE = 1.5e-4
 HEAD_RATE = 2e-3
 WARM_UP = 0.08
-LOSS_WEIGHTS = {"tags": 2.0, "concept": 0.5, "status": 0.7, "temporality": 0.7, "experiencer": 0.5, "domains": 3.0}
+LABEL_SMOOTHING = 0.02
+LOSS_WEIGHTS = {"tags": 2.0, "concept": 0.5, "status": 0.7, "temporality": 0.7, "experiencer": 0.5, "domains": 6.0}
 
 
 def batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
@@ -43,7 +44,8 @@ def loss(network: Network, batch: list[Example]) -> Tensor:
     for head, target in targets.items():
         if (target != IGNORED).any():
             scores = logits[head].float().flatten(0, 1)
-            total = total + LOSS_WEIGHTS[head] * nn.functional.cross_entropy(scores, target.flatten())
+            error = nn.functional.cross_entropy(scores, target.flatten(), label_smoothing=LABEL_SMOOTHING)
+            total = total + LOSS_WEIGHTS[head] * error
     return total
 
 
@@ -68,5 +70,7 @@ def fit(network: Network, tokenizer: Tokenizer, notes: list[Note], epochs: int, 
             optimizer.step()
             optimizer.zero_grad()
             total += value.item()
-        print(f"epoch {epoch + 1}/{epochs}: loss {total / len(steps):.3f}, {time.monotonic() - started:.0f} s", flush=True)
+        print(
+            f"epoch {epoch + 1}/{epochs}: loss {total / len(steps):.3f}, {time.monotonic() - started:.0f} s", flush=True
+        )
     network.eval()

@@ -105,7 +105,9 @@ class Graph:
         return self.op("Range", self.constant(0), length, self.constant(1))
 
     def embed(self) -> str:
-        words = self.op("Mul", self.as_float(self.op("Gather", "words.weight", "ids")), self.op("Gather", "words.scale", "ids"))
+        words = self.op(
+            "Mul", self.as_float(self.op("Gather", "words.weight", "ids")), self.op("Gather", "words.scale", "ids")
+        )
         return self.norm(self.op("Add", words, self.op("Gather", "positions", self.positions())), "words")
 
     def norm(self, values: str, name: str) -> str:

@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=PROJECT / "onnx/bundle", help="the folder to write")
     parser.add_argument("--binary", type=Path, default=PROJECT / "target/release/notepulse", help="finds the sections")
     parser.add_argument("--version", default="minilm-l6-1", help="the bundle's name in events")
-    parser.add_argument("--epochs", type=int, default=16, help="passes over the corpus")
+    parser.add_argument("--epochs", type=int, default=14, help="passes over the corpus")
     parser.add_argument("--seed", type=int, default=1, help="for initial weights, order and augmentation")
     arguments = parser.parse_args()
 

@@ -42,10 +42,11 @@ impl Annotate {
         let pool = Pool::start(setup::extractor(&config.extract)?)?;
 
         let (mut inputs, closed) = (Some(in_background(inputs)), never());
+        let most_held = READ_AHEAD.max(pool.workers() * pool.bytes_per_worker());
         let (mut submitted, mut written, mut held) = (0, 0, 0);
         let mut finished = BTreeMap::new();
         while inputs.is_some() || written < submitted {
-            let wanted = inputs.as_ref().filter(|_| held < READ_AHEAD.max(pool.capacity())).unwrap_or(&closed);
+            let wanted = inputs.as_ref().filter(|_| held < most_held).unwrap_or(&closed);
             select_biased! {
                 recv(pool.outputs()) -> output => {
                     let output: Annotated = output.context("all workers have stopped")??;

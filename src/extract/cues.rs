@@ -9,6 +9,9 @@ use crate::rules::{self, Position, Rules};
 use crate::text::{EMPTY_BOX, Sentence, TICKED_BOX};
 use crate::{Error, Result};
 
+/// How many of a cue's places, from the mention outward, are tried.
+const MOST_TRIES: usize = 3;
+
 pub(super) struct Cues {
     rules: Vec<(rules::Cue, Regex)>,
     terminators: Regex,
@@ -45,11 +48,10 @@ impl Cues {
             let place =
                 if cue.position == Position::LeadIn { sentence.lead_in.as_ref() } else { Some(&sentence.range) };
             let Some(place) = place else { continue };
-            let matches = pattern.find_iter(&text[place.clone()]);
-            let found: Vec<_> = matches.map(|words| place.start + words.start()..place.start + words.end()).collect();
+            let found = overlapping_matches(pattern, text, place);
             for mention in mentions.iter_mut() {
                 let is_of_use = !cue.explains_only || mention.cue.is_none() && agrees(cue, mention);
-                if is_of_use && let Some(words) = self.reaching(cue, &found, text, &sentence.range, &mention.range) {
+                if is_of_use && let Some(words) = self.nearest(cue, &found, text, &sentence.range, &mention.range) {
                     mention.status = cue.status.unwrap_or(mention.status);
                     mention.temporality = cue.temporality.unwrap_or(mention.temporality);
                     mention.experiencer = cue.experiencer.unwrap_or(mention.experiencer);
@@ -59,8 +61,8 @@ impl Cues {
         }
     }
 
-    /// The nearest of the places `found` for a cue, if it reaches the mention from there.
-    fn reaching(
+    /// The nearest of the places `found` for a cue from which it reaches the mention.
+    fn nearest(
         &self,
         cue: &rules::Cue,
         found: &[Range<usize>],
@@ -68,10 +70,22 @@ impl Cues {
         sentence: &Range<usize>,
         mention: &Range<usize>,
     ) -> Option<Range<usize>> {
-        let words = match cue.position {
-            Position::After => found.iter().find(|words| words.start >= mention.end)?,
-            _ => found.iter().rfind(|words| words.end <= mention.start)?,
+        let reaches = |words: &&Range<usize>| self.reaches(cue, words, text, sentence, mention);
+        let nearest = match cue.position {
+            Position::After => found.iter().filter(|words| words.start >= mention.end).take(MOST_TRIES).find(reaches),
+            _ => found.iter().rev().filter(|words| words.end <= mention.start).take(MOST_TRIES).find(reaches),
         };
+        nearest.cloned()
+    }
+
+    fn reaches(
+        &self,
+        cue: &rules::Cue,
+        words: &Range<usize>,
+        text: &str,
+        sentence: &Range<usize>,
+        mention: &Range<usize>,
+    ) -> bool {
         let between = match cue.position {
             Position::Before => &text[words.end..mention.start],
             Position::After => &text[mention.end..words.start],
@@ -79,11 +93,23 @@ impl Cues {
         };
         let word_count = between.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).count();
         let beyond = &text[words.end.max(mention.end)..sentence.end];
-        let reaches = cue.within.is_none_or(|most| word_count <= most)
+        cue.within.is_none_or(|most| word_count <= most)
             && !(cue.ends_sentence && beyond.contains(|c: char| !c.is_whitespace() && !".,;".contains(c)))
-            && !self.terminators.is_match(between);
-        reaches.then(|| words.clone())
+            && !self.terminators.is_match(between)
     }
+}
+
+/// Where `pattern` matches within `place`. Phrases may overlap, but one that lies within another is left out.
+fn overlapping_matches(pattern: &Regex, text: &str, place: &Range<usize>) -> Vec<Range<usize>> {
+    let (part, mut from) = (&text[place.clone()], 0);
+    let mut found: Vec<Range<usize>> = Vec::new();
+    while let Some(words) = pattern.find_at(part, from) {
+        if found.last().is_none_or(|last| last.end < place.start + words.end()) {
+            found.push(place.start + words.start()..place.start + words.end());
+        }
+        from = part.ceil_char_boundary(words.start() + 1);
+    }
+    found
 }
 
 fn agrees(cue: &rules::Cue, mention: &Mention) -> bool {

@@ -7,6 +7,10 @@ use crate::event::ByPolarity;
 use crate::labels::{Domain, Experiencer, Polarity, Status, Temporality};
 use crate::model::{Head, Labels, Scores};
 
+/// The model is too sure that a sentence lies outside a domain. At this probability it finds about as many
+/// domains as there are.
+const DOMAIN_THRESHOLD: f32 = 0.3;
+
 /// A mention, in bytes of the note.
 pub(super) struct Mention {
     pub range: Range<usize>,
@@ -69,7 +73,7 @@ fn mentions(scores: &Scores, labels: &Labels, start: usize) -> Vec<Mention> {
 
 fn tone(domain: Domain, probabilities: &[f32], labels: &Labels) -> Option<Tone> {
     let (&elsewhere, polarities) = probabilities.split_first()?;
-    if elsewhere >= 0.5 {
+    if 1.0 - elsewhere < DOMAIN_THRESHOLD {
         return None;
     }
     let mut scores = ByPolarity::default();

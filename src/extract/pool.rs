@@ -35,7 +35,7 @@ pub struct Pool<J: Job> {
     workers: Vec<JoinHandle<()>>,
     cancelled: Arc<AtomicBool>,
     outputs: Receiver<Result<J::Output>>,
-    capacity: usize,
+    bytes_per_worker: usize,
 }
 
 impl<J: Job> Pool<J> {
@@ -44,9 +44,9 @@ impl<J: Job> Pool<J> {
         let (jobs, waiting) = crossbeam_channel::unbounded();
         let (finished, outputs) = crossbeam_channel::unbounded();
         let cancelled = extractor.shared.cancelled.clone();
-        let mut pool = Self { jobs: Some(jobs), workers: Vec::new(), cancelled, outputs, capacity: 0 };
+        let bytes_per_worker = BYTES_PER_WORKER.max(2 * extractor.model.appetite());
+        let mut pool = Self { jobs: Some(jobs), workers: Vec::new(), cancelled, outputs, bytes_per_worker };
         for extractor in extractor.into_workers()? {
-            pool.capacity += BYTES_PER_WORKER.max(2 * extractor.model.appetite());
             let (waiting, finished) = (waiting.clone(), finished.clone());
             let worker =
                 thread::Builder::new().name("extract".into()).spawn(move || work(extractor, &waiting, &finished));
@@ -55,9 +55,14 @@ impl<J: Job> Pool<J> {
         Ok(pool)
     }
 
-    /// How many bytes of unfinished input keep all workers busy. The pool itself sets no bound.
-    pub fn capacity(&self) -> usize {
-        self.capacity
+    /// The number of workers.
+    pub fn workers(&self) -> usize {
+        self.workers.len()
+    }
+
+    /// How many bytes of unfinished input keep one worker busy. The pool itself sets no bound.
+    pub fn bytes_per_worker(&self) -> usize {
+        self.bytes_per_worker
     }
 
     /// Queues a job.

@@ -29,7 +29,7 @@ fn pattern(source: &str) -> Regex {
 static OTHER_FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)\A\s*(\{\\rtf|%PDF|<\?xml|<!doctype|<html|<ClinicalDocument|[MFB][SH][HS]\|)|\x00")
 });
-static JSON_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\A\s*(\{\s*\z|\[\s*(\{|\]\s*\z|\z))"));
+static JSON_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\A\s*(\{\s*\z|\[\s*(\{|\z))"));
 static JSON_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m-u)^[ \t]*\{[ \t]*["']"#));
 
 /// One note's worth of a file, not yet parsed.

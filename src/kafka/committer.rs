@@ -66,7 +66,8 @@ impl Committer {
         let unknown = |error: KafkaError| Failure::Unknown(error.to_string());
         let offsets = offsets(batch, &reader.topic).map_err(unknown)?;
         if self.delivery == Delivery::AtLeastOnce {
-            self.write(batch).map_err(Failure::Aborted)?;
+            // A new consumer gets no records while the brokers are away, so an outage fails only one commit.
+            self.write(batch).map_err(Failure::Unknown)?;
             return reader
                 .consumer
                 .commit(&offsets, CommitMode::Sync)

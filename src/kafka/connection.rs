@@ -32,41 +32,49 @@ impl Identity {
     }
 }
 
+/// Finds or creates the stage's topics. Returns `None` if the loop is stopped first.
+pub(super) fn find_routes(config: &Config, wiring: &Wiring, control: &Control) -> Result<Option<Routes>> {
+    let (input, dead_letters) = (wiring.input.clone(), config.topics.dead_letters.clone());
+    let mut names: Vec<&str> = wiring.outputs.iter().chain([&dead_letters]).map(String::as_str).collect();
+    if names.contains(&input.as_str()) {
+        return Err(Error::Config(format!("topic {input} can't be both the input and an output")));
+    }
+    names.push(&input);
+    names.sort_unstable();
+    names.dedup();
+
+    let catalog = Catalog::new(config)?;
+    let brokers = format!("the brokers at {}", config.kafka.brokers);
+    if !wait_for(&brokers, control, || Ok(catalog.is_reachable(PATIENCE)))? {
+        return Ok(None);
+    }
+    let mut topics = catalog.ensure(&names)?;
+    topics.remove(&input);
+    Ok(Some(Routes { input, dead_letters, topics }))
+}
+
 pub(super) struct Connection {
-    pub routes: Routes,
     pub committer: Committer,
     pub reader: Reader,
 }
 
 impl Connection {
     /// Returns `None` if the loop is stopped first.
-    pub fn open(config: &Config, wiring: &Wiring, identity: &Identity, control: &Control) -> Result<Option<Self>> {
-        let (input, dead_letters) = (wiring.input.clone(), config.topics.dead_letters.clone());
-        let mut names: Vec<&str> = wiring.outputs.iter().chain([&dead_letters]).map(String::as_str).collect();
-        if names.contains(&input.as_str()) {
-            return Err(Error::Config(format!("topic {input} can't be both the input and an output")));
-        }
-        names.push(&input);
-        names.sort_unstable();
-        names.dedup();
-
-        let catalog = Catalog::new(config)?;
-        let brokers = format!("the brokers at {}", config.kafka.brokers);
-        if !wait_for(&brokers, control, || Ok(catalog.is_reachable(PATIENCE)))? {
+    pub fn open(config: &Config, routes: &Routes, identity: &Identity, control: &Control) -> Result<Option<Self>> {
+        if control.is_stopping() {
             return Ok(None);
         }
-        let mut topics = catalog.ensure(&names)?;
-        topics.remove(&input);
-        let largest_batch = topics.values().map(|topic| topic.room).min().unwrap_or(usize::MAX);
+        let largest_batch = routes.topics.values().map(|topic| topic.room).min().unwrap_or(usize::MAX);
         let committer = Committer::new(config, &identity.transactional_id, largest_batch)?;
         // This settles an open transaction of ours, and so must come before the offsets are read.
-        let coordinator = "the transaction coordinator (a broker without one needs `delivery = \"at_least_once\"`)";
+        let coordinator =
+            "the transaction coordinator (the brokers are away, or have none and need `delivery = \"at_least_once\"`)";
         if !wait_for(coordinator, control, || committer.initialize(PATIENCE))? {
             return Ok(None);
         }
-        let reader = Reader::join(config, &identity.group, &input)?;
-        tracing::info!(group = identity.group, delivery = ?config.kafka.delivery, "reading {input}");
-        Ok(Some(Self { routes: Routes { input, dead_letters, topics }, committer, reader }))
+        let reader = Reader::join(config, &identity.group, &routes.input)?;
+        tracing::info!(group = identity.group, delivery = ?config.kafka.delivery, "reading {}", routes.input);
+        Ok(Some(Self { committer, reader }))
     }
 }
 

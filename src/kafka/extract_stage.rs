@@ -39,7 +39,8 @@ impl Stage for ExtractStage {
             input: notes,
             outputs: vec![symptoms, sentiments, summaries],
             event_types: &["symptom", "sentiment", "summary"],
-            capacity: self.pool.capacity(),
+            workers: self.pool.workers(),
+            bytes_per_worker: self.pool.bytes_per_worker(),
         }
     }
 

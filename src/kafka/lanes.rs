@@ -58,10 +58,10 @@ impl Lanes {
         }
     }
 
-    /// The next record for a stage that holds less than `capacity`. Partitions take turns, so that a backlog
+    /// The next record for a stage whose workers need more. Partitions take turns, so that a backlog
     /// in one does not hold up a new note in another.
-    pub fn next_to_submit(&mut self, capacity: usize) -> Option<(Ticket, Arc<Record>)> {
-        if self.in_stage >= capacity {
+    pub fn next_to_submit(&mut self, workers: usize, bytes_per_worker: usize) -> Option<(Ticket, Arc<Record>)> {
+        if self.in_stage >= workers * bytes_per_worker {
             return None;
         }
         let mut in_turn = self.lanes.range(self.turn + 1..).chain(self.lanes.range(..=self.turn));
@@ -70,7 +70,7 @@ impl Lanes {
         let record = lane.slots[lane.submitted].record.clone();
         lane.submitted += 1;
         // One huge note takes one worker, and must leave room for the others.
-        let size = record.size().min(capacity / 2 + 1);
+        let size = record.size().min(bytes_per_worker / 2 + 1);
         self.in_stage += size;
         Some((Ticket { partition: self.turn, offset: record.offset, epoch: lane.epoch, size }, record))
     }
@@ -163,7 +163,7 @@ mod tests {
     }
 
     fn submit_all(lanes: &mut Lanes) -> Vec<Ticket> {
-        std::iter::from_fn(|| lanes.next_to_submit(usize::MAX)).map(|(ticket, _)| ticket).collect()
+        std::iter::from_fn(|| lanes.next_to_submit(1, usize::MAX)).map(|(ticket, _)| ticket).collect()
     }
 
     fn ready(lanes: &mut Lanes) -> Vec<(i32, i64)> {

@@ -105,8 +105,10 @@ pub struct Wiring {
     pub outputs: Vec<String>,
     /// The types of event that it writes.
     pub event_types: &'static [&'static str],
-    /// How many bytes of unfinished input keep it busy.
-    pub capacity: usize,
+    /// How many records it can work on at once.
+    pub workers: usize,
+    /// How many bytes of unfinished input keep one worker busy.
+    pub bytes_per_worker: usize,
 }
 
 /// The work between reading and writing. No method but `finished` and `assigned` may block.

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use rdkafka::Statistics;
 
 use super::Control;
-use super::batch::Batch;
+use super::batch::{Batch, Routes};
 use super::committer::Failure;
-use super::connection::{Connection, Identity};
+use super::connection::{self, Connection, Identity};
 use super::lanes::Lanes;
 use super::reader::{Notice, Reader};
 use super::stage::{Stage, Wiring};
@@ -28,9 +28,11 @@ pub fn run(stage: &mut impl Stage, config: &Config, metrics: &Metrics, control: 
     let wiring = stage.wiring();
     metrics.start_stage(wiring.name, wiring.event_types);
     let identity = Identity::new(config, &wiring);
+    let Some(routes) = connection::find_routes(config, &wiring, control)? else { return Ok(()) };
     let mut stream = Stream {
         stage,
         wiring,
+        routes,
         config,
         metrics,
         control,
@@ -40,7 +42,7 @@ pub fn run(stage: &mut impl Stage, config: &Config, metrics: &Metrics, control: 
         failures: 0,
         next_commit: Instant::now(),
     };
-    while let Some(connection) = Connection::open(config, &stream.wiring, &identity, control)? {
+    while let Some(connection) = Connection::open(config, &stream.routes, &identity, control)? {
         let ended = stream.serve(&connection);
         control.set_ready(false);
         stream.has_joined = false;
@@ -53,6 +55,7 @@ pub fn run(stage: &mut impl Stage, config: &Config, metrics: &Metrics, control: 
 struct Stream<'a, S> {
     stage: &'a mut S,
     wiring: Wiring,
+    routes: Routes,
     config: &'a Config,
     metrics: &'a Metrics,
     control: &'a Control,
@@ -178,7 +181,7 @@ impl<S: Stage> Stream<'_, S> {
 
     fn submit(&mut self) {
         while !self.control.is_stopping()
-            && let Some((ticket, record)) = self.lanes.next_to_submit(self.wiring.capacity)
+            && let Some((ticket, record)) = self.lanes.next_to_submit(self.wiring.workers, self.wiring.bytes_per_worker)
         {
             self.stage.submit(ticket, record);
         }
@@ -199,7 +202,7 @@ impl<S: Stage> Stream<'_, S> {
     /// Commits what is ready, and says whether the connection can still be used.
     fn commit(&mut self, connection: &Connection) -> Result<bool> {
         let started = Instant::now();
-        let batch = Batch::new(self.lanes.take_ready(), &connection.routes);
+        let batch = Batch::new(self.lanes.take_ready(), &self.routes);
         let result = connection.committer.commit(&batch, &connection.reader);
         self.metrics.step(Step::Commit, started);
         let outcome = if result.is_ok() { "committed" } else { "failed" };

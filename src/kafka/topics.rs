@@ -126,7 +126,10 @@ impl<'a> Catalog<'a> {
 
     fn limits(&self, names: &[&str]) -> HashMap<String, usize> {
         let resources: Vec<_> = names.iter().map(|name| ResourceSpecifier::Topic(name)).collect();
-        let options = AdminOptions::new().request_timeout(Some(PATIENCE));
+        // Any broker can answer; by default the client would wait for a controller.
+        let metadata = self.asker.producer.client().fetch_metadata(names.first().copied(), PATIENCE).ok();
+        let broker = metadata.and_then(|metadata| Some(metadata.brokers().first()?.id()));
+        let options = AdminOptions::new().request_timeout(Some(PATIENCE)).broker_id(broker);
         let described = block_on(self.admin.describe_configs(&resources, &options)).unwrap_or_default();
         let limits = described.into_iter().flatten().filter_map(|resource| {
             let rdkafka::admin::OwnedResourceSpecifier::Topic(name) = &resource.specifier else { return None };

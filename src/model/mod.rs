@@ -114,7 +114,7 @@ impl Model {
         let session = Arc::new(Mutex::new(Session::open(&shared.bundle, backend)?));
         let batch_tokens = if backend == Backend::Cpu { 0 } else { batch_tokens };
         let mut model = Self { shared, session, backend, batch_tokens, prefixes: HashMap::new() };
-        model.probe()?;
+        model.probe().map_err(|error| Error::Runtime(error.to_string()))?;
         Ok(model)
     }
 

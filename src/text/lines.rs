@@ -83,7 +83,7 @@ fn wrap_width(rows: &[Row]) -> Option<usize> {
         votes.iter_mut().take(row.width).for_each(|count| *count -= 12);
     }
     // Among many short typed lines, one or two that happen to be long prove nothing.
-    let best = WRAP_WIDTHS.max_by_key(|&width| votes[width]).filter(|&width| votes[width] >= 16 + unexplained);
+    let best = WRAP_WIDTHS.rev().max_by_key(|&width| votes[width]).filter(|&width| votes[width] >= 16 + unexplained);
     let widest = rows.iter().map(|row| row.width).max()?;
     best.or((widest <= *USUAL_WIDTH.end()).then_some(widest.max(*USUAL_WIDTH.start())))
 }

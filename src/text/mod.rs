@@ -63,7 +63,8 @@ impl Splitter {
                 let (opens_line, closes_line) = (piece.start == 0, piece.end == line_text.len());
                 let range = line.range.start + piece.start..line.range.start + piece.end;
                 let sentence = &line_text[piece];
-                let section = tracker.advance(sentence, opens_line && closes_line, opens_line && line.starts_paragraph);
+                let opens_paragraph = opens_line && line.starts_paragraph;
+                let section = tracker.advance(sentence, sections::Place { opens_paragraph, opens_line, closes_line });
                 found.push(Sentence { range: range.clone(), section, lead_in: lead_in.clone().filter(|_| opens_line) });
                 if closes_line && sentence.ends_with(':') {
                     lead_in = Some(range);

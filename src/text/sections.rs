@@ -72,6 +72,26 @@ struct Open<'a> {
     in_capitals: bool,
 }
 
+impl Open<'_> {
+    fn is_brief(&self) -> bool {
+        self.run_in && self.section.is_some_and(|section| section.lasts == Lasts::Paragraph)
+    }
+
+    /// Whether `label` is one of the section's items, or holds one as "Maternal aunt" does.
+    fn has_item(&self, label: &str) -> bool {
+        let label = fold(label);
+        self.section.is_some_and(|section| label.split(' ').chain([&*label]).any(|part| section.items.contains(part)))
+    }
+}
+
+/// Where a sentence stands in its note.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub opens_paragraph: bool,
+    pub opens_line: bool,
+    pub closes_line: bool,
+}
+
 impl<'a> Tracker<'a> {
     pub fn new(headings: &'a Headings) -> Self {
         Self { headings, open: None, item: None }
@@ -79,23 +99,22 @@ impl<'a> Tracker<'a> {
 
     pub fn start_line(&mut self, starts_paragraph: bool) {
         self.item = None;
-        let ends_here = |open: &Open| open.run_in && open.section.is_some_and(|s| s.lasts == Lasts::Paragraph);
-        if starts_paragraph && self.open.as_ref().is_some_and(ends_here) {
+        if starts_paragraph && self.open.as_ref().is_some_and(Open::is_brief) {
             self.open = None;
         }
     }
 
     /// Takes the next sentence and returns the id of its section.
-    pub fn advance(&mut self, sentence: &str, is_whole_line: bool, starts_paragraph: bool) -> Option<&'a str> {
+    pub fn advance(&mut self, sentence: &str, place: Place) -> Option<&'a str> {
         if let Some((label, rest)) = layout::prompt(sentence) {
-            self.read_label(label, rest.contains(char::is_alphanumeric), starts_paragraph);
-        } else if is_whole_line && self.headings.is_heading(sentence) {
+            self.read_label(label, rest.contains(char::is_alphanumeric), place);
+        } else if place.opens_line && place.closes_line && self.headings.is_heading(sentence) {
             // "- medications" in a plan is an item of the list.
             if !sentence.starts_with("- ") {
-                self.read_label(layout::undecorated(sentence), false, starts_paragraph);
+                self.read_label(layout::undecorated(sentence), false, place);
             }
         } else if let Some(label) = self.label_before_dash(sentence) {
-            self.read_label(label, true, starts_paragraph);
+            self.read_label(label, true, place);
         }
         match (self.item, &self.open) {
             (Some(section), _) | (None, &Some(Open { section: Some(section), .. })) => Some(&section.id),
@@ -110,20 +129,23 @@ impl<'a> Tracker<'a> {
         self.headings.is_heading(label).then(|| layout::undecorated(label))
     }
 
-    fn read_label(&mut self, label: &str, run_in: bool, starts_paragraph: bool) {
-        let is_item_of = |open: &Open| open.section.is_some_and(|section| section.items.contains(&fold(label)));
-        let listed = self.headings.find(label);
+    fn read_label(&mut self, label: &str, run_in: bool, place: Place) {
+        let (listed, open) = (self.headings.find(label), self.open.as_ref());
         // "Plan: overdose" inside a risk assessment is a prompt, but after an empty line it is the treatment plan.
-        if self.open.as_ref().is_some_and(is_item_of) && (listed.is_none() || run_in && !starts_paragraph) {
+        let could_be_item = listed.is_none() || run_in && !place.opens_paragraph && !label.contains(' ');
+        if could_be_item && open.is_some_and(|open| open.has_item(label)) {
             return;
         }
-        let in_capitals = layout::is_all_capitals(label);
+        if place.opens_line && open.is_some_and(Open::is_brief) {
+            self.open = None;
+        }
         // An unlisted label is a heading only if it is set off like one; "SI: denied" is a prompt.
-        let like_the_last = in_capitals && label.len() > 4 && self.open.as_ref().is_some_and(|open| open.in_capitals);
-        let is_set_off = like_the_last || starts_paragraph && (in_capitals && label.len() > 4 || !run_in);
+        let in_capitals = layout::is_all_capitals(label);
+        let stands_out = in_capitals && label.len() > 4;
+        let like_the_last = stands_out && self.open.as_ref().is_some_and(|open| open.in_capitals);
         match listed {
             Some(section) if section.lasts == Lasts::Line => self.item = Some(section),
-            None if !is_set_off => {}
+            None if !(like_the_last || place.opens_paragraph && (stands_out || !run_in)) => {}
             section => (self.open, self.item) = (Some(Open { section, run_in, in_capitals }), None),
         }
     }

@@ -107,6 +107,7 @@ impl Scanner<'_> {
         let is_first_word = || before.len() < 12 && !layout::undecorated(before).contains(' ');
         let is_heading = || layout::prompt(next).is_some_and(|(label, _)| self.headings.is_heading(label));
         let ends = match abbreviation {
+            _ if before.len() <= 4 && before.bytes().all(|byte| b"IVX".contains(&byte)) => false,
             _ if marks.starts_with("..") || marks.starts_with('…') => is_starter || is_capitalized,
             Some(Abbreviation::NeverEnds) => false,
             Some(Abbreviation::BeforeName) => is_starter && !is_first_word() || is_heading(),
