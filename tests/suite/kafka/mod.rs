@@ -1,0 +1,4 @@
+mod dead_letters;
+mod delivery;
+mod operation;
+mod stage;
