@@ -1,13 +1,21 @@
-"""Varies sentences the way that hurried typing does, without changing their labels."""
+"""Varies sentences without changing their labels: typed in a hurry, run together, or told by a relative."""
 
 import random
 import re
 from dataclasses import replace
 
-from corpus import Note, Piece, Sentence
+from corpus import Mention, Note, Piece, Sentence
 
 LONG_WORD = re.compile(r"[A-Za-z]{6,}")
 MOST_RUN_ON_WORDS = 90
+
+BRIEF_FORMS = {
+    "present": "_|_.|+_|reports _.|endorses _|endorsed _.|admits to _|has _|c/o _|positive for _|ongoing _|_: yes|_ present",
+    "absent": "no _|no _.|denies _|denied _.|does not endorse _|negative for _|_: no|_: denied|_ absent",
+}
+SUBJECT = re.compile(r"(he|she|the patient|patient|pt|client) ", re.IGNORECASE)
+WITNESSES = "mother|father|mom|dad|wife|husband|sister|brother|daughter|son|aunt|grandmother|girlfriend|friend|roommate"
+TELLING = "says|said|reports|reported|states|tells me|told staff|adds|notes|called to say|confirms|is worried because"
 
 
 def misspell(word: str, rng: random.Random) -> str:
@@ -33,6 +41,35 @@ def roughen(sentence: Sentence, rng: random.Random) -> Sentence:
     # Many notes have no headings, or ones that no rule lists. Under a history the heading decides the labels.
     context = "" if rng.random() < 0.15 and "history" not in sentence.context else sentence.context
     return Sentence(pieces, sentence.domains, context=context)
+
+
+def reported(sentence: Sentence, rng: random.Random) -> Sentence:
+    """The sentence as a relative tells it. Without these, the model gives the relative all that they report."""
+    first, *rest = sentence.pieces
+    witness = rng.choice(["", "", "his ", "her ", "the patient's ", "pt's "]) + rng.choice(WITNESSES.split("|"))
+    opening = rng.choice([f"per {witness}, ", f"according to {witness}, "])
+    words = first.text
+    if subject := SUBJECT.match(words):
+        words = rng.choice([subject[0], subject[0], "the patient ", "patient ", "pt "]) + words[subject.end() :]
+        if rng.random() < 0.85:
+            opening = f"{witness} {rng.choice(TELLING.split('|'))} {rng.choice(['', 'that '])}"
+    return Sentence([Piece(opening + words), *rest], sentence.domains, context=rng.choice(["", sentence.context]))
+
+
+def chance_of_report(sentence: Sentence) -> float:
+    mentions = [piece.mention for piece in sentence.pieces if piece.mention]
+    if not mentions or ":" in sentence.text or any(mention.experiencer == "other" for mention in mentions):
+        return 0
+    return 0.3 if SUBJECT.match(sentence.pieces[0].text) else 0.02
+
+
+def brief(term: Piece, rng: random.Random) -> Sentence:
+    """A term affirmed or denied in a word or two. Safety terms are mostly denied, and the model would assume so."""
+    assert term.mention
+    status = rng.choice(["present", "present", "absent"])
+    before, after = rng.choice(BRIEF_FORMS[status].split("|")).split("_")
+    mention = Mention(term.mention.concept, status, "current", "patient")
+    return Sentence([Piece(before), Piece(term.text, mention), Piece(after)], {}, has_domain_labels=False)
 
 
 def append(joined: Sentence, sentence: Sentence, rng: random.Random) -> None:
@@ -71,10 +108,14 @@ def epoch(notes: list[Note], rng: random.Random) -> list[Sentence]:
     """Every sentence once, and some again inside a run-on, which fills a window as no single sentence does."""
     every = [sentence for note in notes for sentence in note.sentences]
     fillers = [each for each in every if len(each.pieces) == 1 and not each.domains and ":" not in each.text]
-    sentences = []
+    # What is denied in a few words is a term rather than a description.
+    terms = [piece for each in every for piece in each.pieces if piece.mention and piece.mention.status == "absent"]
+    sentences = [brief(term, rng) for term in terms if len(term.text.split()) <= 3 and rng.random() < 0.5]
     for note in notes:
         for at, sentence in enumerate(note.sentences):
             sentences.append(roughen(sentence, rng))
+            if rng.random() < chance_of_report(sentence):
+                sentences.append(reported(sentence, rng))
             if rng.random() < 0.06:
                 sentences.append(run_on(note.sentences[at:], rng))
             if len(sentence.pieces) > 1 and rng.random() < 0.15:

@@ -38,6 +38,7 @@ class Sentence:
     domains: dict[str, str]
     start: int = 0
     context: str = ""
+    has_domain_labels: bool = True
 
     @property
     def text(self) -> str:

@@ -42,26 +42,28 @@ def clinical_tokenizer(pretrained: Tokenizer) -> Tokenizer:
 
 
 def frame(tokenizer: Tokenizer, context: str, ids: list[int]) -> list[int]:
-    """The model's input: [CLS] section [SEP] sentence [SEP]."""
+    """The model's input: [CLS] sentence [SEP] section. One token for the section keeps it fast."""
     start, separator = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
-    return [start, *tokenizer.encode(context).ids, separator, *ids, separator]
+    assert start is not None and separator is not None
+    return [start, *ids, separator, *tokenizer.encode(context).ids[:1]]
 
 
 def encode(tokenizer: Tokenizer, sentence: Sentence) -> Example:
     encoding = tokenizer.encode(sentence.text)
     ids = frame(tokenizer, sentence.context, encoding.ids)
-    first = len(ids) - len(encoding.ids) - 1
     targets = {head: [IGNORED] * len(ids) for head in TOKEN_HEADS}
-    targets["tags"][first:-1] = [TAGS.index("outside")] * len(encoding.ids)
+    targets["tags"][1 : 1 + len(encoding.ids)] = [TAGS.index("outside")] * len(encoding.ids)
     end = 0
     for piece in sentence.pieces:
         start, end = end, end + len(piece.text)
         if piece.mention is None:
             continue
-        covered = [first + at for at, (left, right) in enumerate(encoding.offsets) if left < end and right > start]
+        covered = [1 + at for at, (left, right) in enumerate(encoding.offsets) if left < end and right > start]
         for at in covered:
             targets["tags"][at] = TAGS.index("begin" if at == covered[0] else "inside")
             for head, value in vars(piece.mention).items():
                 targets[head][at] = TOKEN_HEADS[head].index(value)
+    if not sentence.has_domain_labels:
+        return Example(ids, targets, [IGNORED] * len(DOMAINS))
     classes = [None, *POLARITIES.values()]
     return Example(ids, targets, [classes.index(sentence.domains.get(domain)) for domain in DOMAINS.values()])

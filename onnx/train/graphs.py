@@ -142,15 +142,19 @@ class Graph:
 class CpuGraph(Graph):
     """Int8, one unpadded row at a time: activations are scaled per tensor, so batch mates would change a result."""
 
+    def zero_point(self) -> str:
+        """Optional in principle, but the runtime needs it to keep products from saturating without VNNI."""
+        return self.constant(0, np.int8)
+
     def linear(self, values: str, name: str) -> str:
-        parameters = f"{name}.weight", f"{name}.scale", "", f"{name}.bias"
+        parameters = f"{name}.weight", f"{name}.scale", self.zero_point(), f"{name}.bias"
         return self.op("DynamicQuantizeMatMul", values, *parameters, domain=MICROSOFT)
 
     def attend(self, hidden: str, layer: int) -> str:
-        names = [f"{layer}.{part}" for part in ("query", "key", "value")]
-        sizes = self.constant([self.config.hidden_size] * 3)
-        parts = self.op_into(names, "Split", self.linear(hidden, f"{layer}.qkv"), sizes, axis=-1)
-        return self.op("MultiHeadAttention", *parts, num_heads=self.config.num_attention_heads, domain=MICROSOFT)
+        names = [f"{layer}.input.{part}" for part in ("values", "scale", "zero")]
+        values, scale, zero = self.op_into(names, "DynamicQuantizeLinear", hidden)
+        inputs = values, f"{layer}.qkv.weight", f"{layer}.qkv.bias", scale, f"{layer}.qkv.scale", "", zero, self.zero_point()
+        return self.op("QAttention", *inputs, num_heads=self.config.num_attention_heads, domain=MICROSOFT)
 
     def encode(self, embedded: str) -> str:
         hidden = embedded

@@ -25,14 +25,14 @@ SENTENCES = [
 ]
 
 
-def probabilities(logits: dict[str, Tensor], first: int, end: int) -> dict[str, Any]:
+def probabilities(logits: dict[str, Tensor], end: int) -> dict[str, Any]:
     def rounded(values: Tensor) -> list[float]:
         return [round(value, 4) for value in values.softmax(-1).flatten().tolist()]
 
-    by_token = {head: logits[head][0, first:end] for head in ("tags", "status", "temporality", "experiencer")}
+    by_token = {head: logits[head][0, 1:end] for head in ("tags", "status", "temporality", "experiencer")}
     return {
         **{head: rounded(values) for head, values in by_token.items()},
-        "concept": rounded(logits["concept"][0, first:end].mean(0)),
+        "concept": rounded(logits["concept"][0, 1:end].mean(0)),
         "domains": rounded(logits["domains"][0]),
     }
 
@@ -42,6 +42,7 @@ def write(folder: Path, network: Network, tokenizer: Tokenizer) -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # Only now: it reads that setting as it loads.
 
+    # Exact products, whichever processor this runs on.
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(folder / "cpu.onnx", options)
@@ -50,14 +51,14 @@ def write(folder: Path, network: Network, tokenizer: Tokenizer) -> None:
     for context, text in SENTENCES:
         tokens = tokenizer.encode(text).ids
         ids = torch.tensor([frame(tokenizer, context, tokens)])
-        end = ids.shape[1] - 1
+        end = 1 + len(tokens)
         int8 = dict(zip(names, map(torch.tensor, session.run(names, {"ids": ids.numpy()})), strict=True))
         record = {
             "context": context,
             "text": text,
             "ids": ids[0].tolist(),
-            "pytorch": probabilities(network(ids, torch.ones_like(ids)), end - len(tokens), end),
-            "int8": probabilities(int8, end - len(tokens), end),
+            "pytorch": probabilities(network(ids, torch.ones_like(ids)), end),
+            "int8": probabilities(int8, end),
         }
         lines.append(json.dumps(record, separators=(",", ":")) + "\n")
     (folder / "reference.jsonl").write_text("".join(lines), encoding="utf-8")

@@ -4,6 +4,9 @@ use crate::event::Code;
 use crate::rules::Rules;
 use crate::{Error, Result};
 
+/// Suicidal and homicidal thoughts and acts, and self-harm.
+pub(super) const SAFETY_GROUP: &str = "safety";
+
 pub(super) struct Concept {
     pub id: String,
     pub group: String,

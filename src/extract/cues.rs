@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use regex::Regex;
 
+use super::concepts::{Concept, SAFETY_GROUP};
 use super::findings::Mention;
+use crate::labels::Temporality;
 use crate::rules::{self, Position, Rules};
 use crate::text::{EMPTY_BOX, Sentence, TICKED_BOX};
 use crate::{Error, Result};
@@ -39,7 +41,7 @@ impl Cues {
     }
 
     /// Lets cues overrule or explain the attributes of the `mentions` of one sentence of `text`.
-    pub fn apply(&self, text: &str, sentence: &Sentence, mentions: &mut [Mention]) {
+    pub fn apply(&self, text: &str, sentence: &Sentence, mentions: &mut [Mention], concepts: &[Concept]) {
         if mentions.is_empty() {
             return;
         }
@@ -49,12 +51,13 @@ impl Cues {
                 if cue.position == Position::LeadIn { sentence.lead_in.as_ref() } else { Some(&sentence.range) };
             let Some(place) = place else { continue };
             let found = overlapping_matches(pattern, text, place);
-            for mention in mentions.iter_mut() {
-                let is_of_use = !cue.explains_only || mention.cue.is_none() && agrees(cue, mention);
-                if is_of_use && let Some(words) = self.nearest(cue, &found, text, &sentence.range, &mention.range) {
-                    mention.status = cue.status.unwrap_or(mention.status);
-                    mention.temporality = cue.temporality.unwrap_or(mention.temporality);
-                    mention.experiencer = cue.experiencer.unwrap_or(mention.experiencer);
+            let is_nowhere =
+                cue.position == Position::Nowhere && found.is_empty() && !pattern.is_match(&sentence.context());
+            for mention in mentions.iter_mut().filter(|mention| concerns(cue, mention, concepts)) {
+                if is_nowhere {
+                    set_attributes(cue, mention);
+                } else if let Some(words) = self.nearest(cue, &found, text, &sentence.range, &mention.range) {
+                    set_attributes(cue, mention);
                     mention.cue = Some((cue.id.clone(), words));
                 }
             }
@@ -89,6 +92,7 @@ impl Cues {
         let between = match cue.position {
             Position::Before => &text[words.end..mention.start],
             Position::After => &text[mention.end..words.start],
+            Position::Nowhere => return false,
             Position::LeadIn => text[sentence.start..mention.start].trim_start_matches(|c: char| c.is_ascii_digit()),
         };
         let word_count = between.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).count();
@@ -110,6 +114,23 @@ fn overlapping_matches(pattern: &Regex, text: &str, place: &Range<usize>) -> Vec
         from = part.ceil_char_boundary(words.start() + 1);
     }
     found
+}
+
+fn concerns(cue: &rules::Cue, mention: &Mention, concepts: &[Concept]) -> bool {
+    let is_warning = concepts[mention.concept].group == SAFETY_GROUP && mention.temporality == Temporality::Current;
+    match (cue.explains_only, cue.only_warnings) {
+        (_, true) if !is_warning => false,
+        (true, _) => mention.cue.is_none() && agrees(cue, mention),
+        // Such a cue is a safety net, and would hide the cue behind a decision that needs none.
+        (false, true) => !agrees(cue, mention),
+        (false, false) => true,
+    }
+}
+
+fn set_attributes(cue: &rules::Cue, mention: &mut Mention) {
+    mention.status = cue.status.unwrap_or(mention.status);
+    mention.temporality = cue.temporality.unwrap_or(mention.temporality);
+    mention.experiencer = cue.experiencer.unwrap_or(mention.experiencer);
 }
 
 fn agrees(cue: &rules::Cue, mention: &Mention) -> bool {

@@ -141,16 +141,14 @@ impl Extractor {
         if self.shared.cancelled.load(Relaxed) {
             return Err(Error::Inference("the pool was dropped".into()));
         }
-        let passages = sentences.iter().map(|(text, sentence)| {
-            let words = &text[sentence.range.clone()];
-            // A ruled line or a bare number holds nothing, and would cost a token for each character.
-            Passage { context: sentence.context(), text: if words.contains(char::is_alphabetic) { words } else { "" } }
-        });
+        let passages = sentences
+            .iter()
+            .map(|(text, sentence)| Passage { context: sentence.context(), text: &text[sentence.body(text)] });
         let scores = self.model.score(&passages.collect::<Vec<_>>())?;
         let started = Instant::now();
         let findings = sentences.iter().zip(&scores).map(|((text, sentence), scores)| {
-            let mut found = Findings::read(scores, self.model.labels(), sentence.range.start);
-            self.shared.cues.apply(text, sentence, &mut found.mentions);
+            let mut found = Findings::read(scores, self.model.labels(), sentence.body(text).start);
+            self.shared.cues.apply(text, sentence, &mut found.mentions, &self.shared.writer.concepts);
             found
         });
         let findings = findings.collect();

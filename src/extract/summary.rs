@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
+use super::concepts::SAFETY_GROUP;
 use super::findings::rounded;
 use crate::Note;
 use crate::event::{Counts, DomainSummary, Finding, Header, NoteState, Quote, Sentiment, Span, Summary, Symptom};
@@ -14,7 +15,6 @@ pub const LARGEST_SUMMARY: usize = 64_000;
 /// Room for the timestamps, so that a summary is cut at the same place from Kafka and from a file.
 const TIMESTAMP_ROOM: usize = 100;
 const LONGEST_EVIDENCE: usize = 500;
-const SAFETY_GROUP: &str = "safety";
 
 /// `symptoms` come with the text of their sentences.
 pub(super) fn summarize(

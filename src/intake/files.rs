@@ -119,9 +119,15 @@ fn open(path: &Path, name: &str) -> Result<Inputs, Rejection> {
     }
     let mut reader = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
 
+    // Up to the first line that holds something, which is all that a pipe of JSON Lines has to deliver.
     let mut head = Vec::new();
-    while head.trim_ascii().is_empty() && reader.by_ref().take(LONGEST_TEXT as u64).read_until(b'\n', &mut head)? > 0 {
-        if head.len() > LONGEST_TEXT {
+    let mut limited = reader.by_ref().take(LONGEST_TEXT as u64);
+    loop {
+        let start = head.len();
+        if limited.read_until(b'\n', &mut head)? == 0 {
+            return Err(Rejection::new(Reason::Empty, "it is empty"));
+        }
+        if !head[start..].trim_ascii().is_empty() {
             break;
         }
     }
@@ -150,10 +156,7 @@ fn plain_text(bytes: &[u8]) -> Result<Content, Rejection> {
     if bytes.len() > LONGEST_TEXT {
         return Err(Rejection::too_large("the text", LONGEST_TEXT));
     }
-    match super::utf8(bytes)? {
-        text if text.trim().is_empty() => Err(Rejection::new(Reason::Empty, "it is empty")),
-        text => Ok(Content::Text(text.to_owned())),
-    }
+    Ok(Content::Text(super::utf8(bytes)?.to_owned()))
 }
 
 /// The notes of an array, or of objects that are spread over several lines.

@@ -73,7 +73,7 @@ pub(crate) struct Model {
     session: Arc<Mutex<Session>>,
     backend: Backend,
     batch_tokens: usize,
-    prefixes: HashMap<String, Vec<i64>>,
+    suffixes: HashMap<String, Vec<i64>>,
 }
 
 impl Model {
@@ -113,7 +113,7 @@ impl Model {
     fn open(shared: Arc<Shared>, backend: Backend, batch_tokens: usize) -> Result<Self> {
         let session = Arc::new(Mutex::new(Session::open(&shared.bundle, backend)?));
         let batch_tokens = if backend == Backend::Cpu { 0 } else { batch_tokens };
-        let mut model = Self { shared, session, backend, batch_tokens, prefixes: HashMap::new() };
+        let mut model = Self { shared, session, backend, batch_tokens, suffixes: HashMap::new() };
         model.probe().map_err(|error| Error::Runtime(error.to_string()))?;
         Ok(model)
     }
@@ -133,7 +133,7 @@ impl Model {
             models.push(Self {
                 shared: twin.shared.clone(),
                 session: twin.session.clone(),
-                prefixes: HashMap::new(),
+                suffixes: HashMap::new(),
                 ..*twin
             });
         }
@@ -163,10 +163,10 @@ impl Model {
         let started = Instant::now();
         let (mut scores, mut windows) = (Vec::new(), Vec::new());
         for (index, passage) in passages.iter().enumerate() {
-            if !self.prefixes.contains_key(&passage.context) {
-                self.prefixes.insert(passage.context.clone(), encoder.prefix(&passage.context)?);
+            if !self.suffixes.contains_key(&passage.context) {
+                self.suffixes.insert(passage.context.clone(), encoder.suffix(&passage.context)?);
             }
-            let (words, own_windows) = encoder.encode(&self.prefixes[&passage.context], passage.text)?;
+            let (words, own_windows) = encoder.encode(&self.suffixes[&passage.context], passage.text)?;
             scores.push(Scores::new(words, &bundle.manifest.labels));
             windows.extend(own_windows.into_iter().map(|window| (index, window)));
         }

@@ -45,8 +45,8 @@ impl Session {
             let builder = OrtSession::builder(&environment)?.with_intra_threads(1)?.with_memory_pattern(false)?;
             let builder = builder.with_external_initializer_file_in_memory(WEIGHTS_FILE, bundle.weights.clone())?;
             Ok(match backend {
-                // Without this, int8 products saturate on processors that lack VNNI.
-                Backend::Cpu => builder.with_precise_qmm()?,
+                Backend::Cpu if int8_can_saturate() => builder.with_precise_qmm()?,
+                Backend::Cpu => builder,
                 // Without `error_on_failure`, the session would quietly run on the CPU.
                 Backend::Cuda => builder.with_execution_providers([ep::CUDA::default().build().error_on_failure()])?,
                 #[cfg(test)]
@@ -79,4 +79,13 @@ impl Session {
 /// Whether the loaded runtime was built for CUDA, which does not say that a GPU is there.
 pub(super) fn has_cuda_provider() -> bool {
     <ep::CUDA as ep::ExecutionProvider>::is_available().unwrap_or(false)
+}
+
+/// Fast int8 products saturate on x86 processors without VNNI. The remedy is asked for only there, because
+/// later runtimes apply it to any processor, at almost half the speed.
+fn int8_can_saturate() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => { !is_x86_feature_detected!("avx512vnni") && !is_x86_feature_detected!("avxvnni") }
+        _ => { false }
+    }
 }

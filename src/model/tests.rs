@@ -64,7 +64,7 @@ fn distance<'a>(found: &[Probabilities], expected: impl IntoIterator<Item = &'a 
 fn token_ids_equal_the_trainers() {
     let encoder = tokens::Encoder::new(&Bundle::load(None).unwrap()).unwrap();
     for reference in references() {
-        let (_, windows) = encoder.encode(&encoder.prefix(&reference.context).unwrap(), &reference.text).unwrap();
+        let (_, windows) = encoder.encode(&encoder.suffix(&reference.context).unwrap(), &reference.text).unwrap();
         assert_eq!(windows[0].ids, reference.ids, "{}", reference.text);
     }
 }

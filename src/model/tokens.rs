@@ -7,9 +7,6 @@ use tokenizers::Tokenizer;
 use super::bundle::Bundle;
 use crate::{Error, Result};
 
-/// A site's section name may be long, but must leave room for the sentence.
-const MOST_CONTEXT_TOKENS: usize = 8;
-
 /// A word or a punctuation mark.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Word {
@@ -19,7 +16,7 @@ pub(crate) struct Word {
     pub tokens: Range<usize>,
 }
 
-/// One input of the model: `[CLS] section [SEP] part of the sentence [SEP]`.
+/// One input of the model: `[CLS] part of the sentence [SEP] section`.
 pub(super) struct Window {
     pub ids: Vec<i64>,
     /// The positions in `ids` whose results are used. Over all windows they cover each token once.
@@ -49,14 +46,13 @@ impl Encoder {
         Ok(Self { tokenizer, start, separator, window_tokens, overlap_tokens })
     }
 
-    /// The ids that go before a sentence of this section.
-    pub fn prefix(&self, context: &str) -> Result<Vec<i64>> {
-        let encoding = self.tokenize(context)?;
-        let ids = encoding.get_ids().iter().take(MOST_CONTEXT_TOKENS).map(|&id| i64::from(id));
-        Ok([self.start].into_iter().chain(ids).chain([self.separator]).collect())
+    /// The ids that follow a sentence of this section. The section's first token tells enough, and is fast.
+    pub fn suffix(&self, context: &str) -> Result<Vec<i64>> {
+        let section = self.tokenize(context)?.get_ids().first().map(|&id| i64::from(id));
+        Ok([self.separator].into_iter().chain(section).collect())
     }
 
-    pub fn encode(&self, prefix: &[i64], sentence: &str) -> Result<(Vec<Word>, Vec<Window>)> {
+    pub fn encode(&self, suffix: &[i64], sentence: &str) -> Result<(Vec<Word>, Vec<Window>)> {
         let encoding = self.tokenize(sentence)?;
         let (ids, word_ids) = (encoding.get_ids(), encoding.get_word_ids());
         let mut words: Vec<Word> = Vec::new();
@@ -69,12 +65,12 @@ impl Encoder {
                 _ => words.push(Word { bytes: start..end, tokens: token..token + 1 }),
             }
         }
-        let room = self.window_tokens - prefix.len() - 1;
+        let room = self.window_tokens - 1 - suffix.len();
         let windows = cover(ids.len(), room, self.overlap_tokens).into_iter().map(|(seen, kept)| {
             let sentence = ids[seen.clone()].iter().map(|&id| i64::from(id));
-            let position = |token: usize| prefix.len() + token - seen.start;
+            let position = |token: usize| 1 + token - seen.start;
             Window {
-                ids: prefix.iter().copied().chain(sentence).chain([self.separator]).collect(),
+                ids: [self.start].into_iter().chain(sentence).chain(suffix.iter().copied()).collect(),
                 kept: position(kept.start)..position(kept.end),
                 first_token: kept.start,
             }

@@ -63,6 +63,9 @@ pub(crate) struct Cue {
     /// Whether the cue counts only if no words follow it and the mention in the sentence.
     #[serde(default)]
     pub ends_sentence: bool,
+    /// Whether the cue applies only to current mentions of the safety group.
+    #[serde(default)]
+    pub only_warnings: bool,
     pub status: Option<Status>,
     pub temporality: Option<Temporality>,
     pub experiencer: Option<Experiencer>,
@@ -77,6 +80,8 @@ pub(crate) enum Position {
     After,
     /// In the line that introduces the list of which the mention is an item.
     LeadIn,
+    /// Neither in the sentence nor in the id of its section.
+    Nowhere,
 }
 
 #[derive(Debug, Default, Deserialize)]

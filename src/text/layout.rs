@@ -28,6 +28,12 @@ pub(super) fn starts_with_bullet(text: &str) -> bool {
     BULLET.is_match(text)
 }
 
+/// `text` without a bullet that a space sets off.
+pub(super) fn without_bullet(text: &str) -> &str {
+    let rest = text.trim_start_matches(|c| "-–—*•·●○▪◦".contains(c));
+    if rest.starts_with(char::is_whitespace) { rest.trim_start() } else { text }
+}
+
 /// The number of the list item that `text` starts with, as in "2." or "(2)".
 pub(super) fn item_number(text: &str) -> Option<u8> {
     NUMBER.captures(text)?[1].parse().ok()

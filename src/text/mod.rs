@@ -28,6 +28,14 @@ pub struct Sentence<'a> {
 }
 
 impl Sentence<'_> {
+    /// The bytes of the note's `text` that the model reads. A bullet is left out, since "-SI" is a denial
+    /// and the model can't tell it from "- SI"; so is a sentence without letters, such as a ruled line.
+    pub fn body(&self, text: &str) -> Range<usize> {
+        let words = &text[self.range.clone()];
+        let body = if words.contains(char::is_alphabetic) { layout::without_bullet(words) } else { "" };
+        self.range.end - body.len()..self.range.end
+    }
+
     /// The words for the section, which the model reads along with the sentence.
     pub fn context(&self) -> String {
         // An item repeats its heading in its own text, and the model needs only the section around it.

@@ -69,6 +69,30 @@ fn forms() {
 }
 
 #[test]
+fn what_a_relative_reports_is_the_patients() {
+    check(&[
+        ("Her uncle has hallucinations. Her aunt says the patient has insomnia.", &["hallucinations|o", "insomnia"]),
+        ("Mother reports that the patient is suicidal.", &["suicidal"]),
+        ("His wife says he wants to die.", &["wants to die"]),
+        ("Her aunt says the patient is suicidal.", &["suicidal"]),
+        ("He threatened to kill himself.", &["threatened to kill himself"]),
+        ("Mother says he threatened to kill himself.", &["threatened to kill himself"]),
+        ("Her brother is suicidal.", &["suicidal|o"]),
+        ("He says his mother has depression.", &["depression|o"]),
+    ]);
+}
+
+#[test]
+fn a_warning_in_a_few_words_is_active() {
+    for form in ["_", "+_", "Reports _.", "Endorses _", "Pt has _", "_: Yes", "Problems:\n- _", "1. _", "CC: _"] {
+        for term in ["SI", "suicidal ideation", "suicidal thoughts", "homicidal ideation", "self-harm"] {
+            let text = form.replace('_', term);
+            assert!(summary(&events(&text)).active_symptoms.iter().any(|finding| finding.group == "safety"), "{text}");
+        }
+    }
+}
+
+#[test]
 fn symbols_and_accents_hide_no_word_and_move_no_offset() {
     check(&[
         ("Café visit → felt 😟 and reports anhedonia😟.", &["anhedonia"]),

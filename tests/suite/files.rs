@@ -57,6 +57,7 @@ fn plain_text_is_one_note_as_it_is() {
 fn what_is_no_note_is_rejected_rather_than_misread() {
     assert_eq!(read("a.txt", b"Caf\xe9"), ["- invalid_encoding"]);
     assert_eq!(read("a.txt", " \n"), ["- empty"]);
+    assert_eq!(read("a.jsonl", ""), ["- empty"]);
     assert_eq!(read("a.txt", "x".repeat(LONGEST_TEXT + 1)), ["- too_large"]);
     assert_eq!(read("a.json", "[\n{\"note_id\": "), ["- invalid_json"]);
     for (name, content) in
