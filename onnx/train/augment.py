@@ -10,7 +10,8 @@ LONG_WORD = re.compile(r"[A-Za-z]{6,}")
 MOST_RUN_ON_WORDS = 90
 
 BRIEF_FORMS = {
-    "present": "_|_.|+_|reports _.|endorses _|endorsed _.|admits to _|has _|c/o _|positive for _|ongoing _|_: yes|_ present",
+    "present": "_|_.|+_|reports _.|endorses _|endorsed _.|admits to _|has _|c/o _|positive for _|ongoing _|_: yes"
+    "|_ present",
     "absent": "no _|no _.|denies _|denied _.|does not endorse _|negative for _|_: no|_: denied|_ absent",
 }
 SUBJECT = re.compile(r"(he|she|the patient|patient|pt|client) ", re.IGNORECASE)

@@ -153,7 +153,16 @@ class CpuGraph(Graph):
     def attend(self, hidden: str, layer: int) -> str:
         names = [f"{layer}.input.{part}" for part in ("values", "scale", "zero")]
         values, scale, zero = self.op_into(names, "DynamicQuantizeLinear", hidden)
-        inputs = values, f"{layer}.qkv.weight", f"{layer}.qkv.bias", scale, f"{layer}.qkv.scale", "", zero, self.zero_point()
+        inputs = (
+            values,
+            f"{layer}.qkv.weight",
+            f"{layer}.qkv.bias",
+            scale,
+            f"{layer}.qkv.scale",
+            "",
+            zero,
+            self.zero_point(),
+        )
         return self.op("QAttention", *inputs, num_heads=self.config.num_attention_heads, domain=MICROSOFT)
 
     def encode(self, embedded: str) -> str:
