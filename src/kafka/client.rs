@@ -1,6 +1,8 @@
 //! The settings and the logging of every Kafka client.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
@@ -12,6 +14,8 @@ use crate::{Error, Result};
 
 /// Short, because a dead replica's open transaction holds up every `read_committed` reader.
 pub(super) const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(15);
+
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Settings on which the delivery guarantee rests, and what to use instead.
 const RESERVED: [(&str, &str); 12] = [
@@ -87,6 +91,14 @@ pub(super) fn log(level: RDKafkaLogLevel, facility: &str, message: &str) {
     }
 }
 
-pub(super) fn log_error(reason: &str) {
-    tracing::warn!("Kafka: {reason}");
+/// Warns of each kind of error once in a while, since an outage repeats them many times a second.
+pub(super) fn log_error(error: &KafkaError, reason: &str) {
+    static WARNED: Mutex<BTreeMap<String, Instant>> = Mutex::new(BTreeMap::new());
+    let (mut warned, kind) = (WARNED.lock().unwrap_or_else(PoisonError::into_inner), error.to_string());
+    if warned.get(&kind).is_some_and(|at| at.elapsed() < WARNING_INTERVAL) {
+        tracing::debug!("Kafka: {reason}");
+    } else {
+        tracing::warn!("Kafka: {reason}");
+        warned.insert(kind, Instant::now());
+    }
 }

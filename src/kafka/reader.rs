@@ -35,8 +35,8 @@ impl ClientContext for Context {
         client::log(level, facility, message);
     }
 
-    fn error(&self, _: KafkaError, reason: &str) {
-        client::log_error(reason);
+    fn error(&self, error: KafkaError, reason: &str) {
+        client::log_error(&error, reason);
     }
 
     fn stats(&self, statistics: Statistics) {

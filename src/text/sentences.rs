@@ -22,14 +22,16 @@ static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn split(line: &str, vocabulary: &Vocabulary, headings: &Headings) -> Vec<Range<usize>> {
     let mut scanner = Scanner { line, vocabulary, headings, start: 0, last_number: 0, boxes_trail: None };
-    let mut sentences = Vec::new();
+    let first_word_from = |start: usize| line[start..].find(char::is_alphanumeric).map_or(line.len(), |at| start + at);
+    let (mut sentences, mut first_word) = (Vec::new(), first_word_from(0));
     for mark in CANDIDATE.find_iter(line).map(|found| found.range()) {
         if mark.start >= scanner.start
             && let Some(end) = scanner.break_near(mark)
-            && line[scanner.start..end].contains(char::is_alphanumeric)
+            && first_word < end
         {
             push_in_pieces(line, scanner.start..end, &mut sentences);
             scanner.start = trimmed(line, end..line.len()).start;
+            first_word = first_word_from(scanner.start);
         }
     }
     push_in_pieces(line, scanner.start..line.len(), &mut sentences);

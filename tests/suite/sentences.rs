@@ -129,3 +129,12 @@ fn a_run_on_is_cut_at_a_clause_or_else_anywhere() {
     let unbroken = "é".repeat(2 * LONGEST_SENTENCE + 1);
     assert_eq!(sentences(&unbroken).iter().map(|piece| piece.chars().count()).collect::<Vec<_>>(), [2000, 2000, 1]);
 }
+
+/// Large enough that looking back over the open sentence at each mark would never finish.
+#[test]
+fn marks_without_words_make_no_sentences_of_their_own() {
+    for mark in [". ", "• ", "- . ", "? "] {
+        let text = format!("Calm {} Slept.", mark.repeat(200_000));
+        assert!(sentences(&text).len() <= 3 + text.chars().count() / (LONGEST_SENTENCE - 10), "{mark}");
+    }
+}
