@@ -25,6 +25,8 @@ impl<'a> Site<'a> {
             let value = site.topic(topic);
             site = site.with(&format!("TOPICS__{}", topic.to_uppercase()), &value);
         }
+        // Gauges follow the client's statistics, and a test may be over within the usual second.
+        let site = site.with("LIBRDKAFKA__STATISTICS_INTERVAL_MS", "100");
         site.with("KAFKA__GROUP", name).with("TOPICS__PARTITIONS", "4").with("EXTRACT__THREADS", "2")
     }
 
