@@ -69,8 +69,8 @@ fn summary(event: &Summary) -> String {
 fn row(kind: &str, subject: &str, verdict: &str, words: &str, colour: &Style) -> String {
     format!(
         "{kind:<10} {} \"{}\"",
-        colour.apply_to(format!("{subject:<24} {verdict:<18}")),
-        truncate_str(words, 42, "…")
+        colour.apply_to(format!("{subject:<24} {verdict:<23}")),
+        truncate_str(words, 38, "…")
     )
 }
 
