@@ -26,6 +26,8 @@ impl Cues {
             cues.retain(|earlier| file.cue.iter().all(|cue| cue.id != earlier.id));
             cues.extend(&file.cue);
         }
+        // A cue can explain a decision only once it is final.
+        cues.sort_by_key(|cue| cue.explains_only);
         // A site switches a built-in cue off by giving its id no phrases.
         let compiled = cues.into_iter().filter(|cue| !cue.phrases.is_empty()).map(|cue| {
             if cue.status.is_none() && cue.temporality.is_none() && cue.experiencer.is_none() {
@@ -45,8 +47,7 @@ impl Cues {
         if mentions.is_empty() {
             return;
         }
-        let (explaining, overruling): (Vec<_>, Vec<_>) = self.rules.iter().partition(|(cue, _)| cue.explains_only);
-        for (cue, pattern) in overruling.into_iter().chain(explaining) {
+        for (cue, pattern) in &self.rules {
             let place =
                 if cue.position == Position::LeadIn { sentence.lead_in.as_ref() } else { Some(&sentence.range) };
             let Some(place) = place else { continue };

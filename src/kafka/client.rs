@@ -8,7 +8,7 @@ use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::KafkaError;
 
-use crate::config::Config;
+use crate::config::{Config, Delivery};
 use crate::intake::LARGEST_RECORD;
 use crate::{Error, Result};
 
@@ -67,7 +67,13 @@ pub(super) fn producer_settings(config: &Config, largest_batch: usize) -> Result
         ("queue.buffering.max.kbytes", "65536"),
         ("retry.backoff.ms", "20"),
     ];
-    settings(config, &defaults)
+    let mut client = settings(config, &defaults)?;
+    match config.kafka.delivery {
+        Delivery::ExactlyOnce => client.set("enable.idempotence", "true"),
+        // Such brokers may lack idempotence too, and then only this keeps retries in order.
+        Delivery::AtLeastOnce => client.set("max.in.flight.requests.per.connection", "1"),
+    };
+    Ok(client)
 }
 
 /// An error from making a client, without the value of the setting, which may be a password.

@@ -36,11 +36,7 @@ impl Committer {
                 settings.set("transactional.id", transactional_id);
                 "transaction.timeout.ms"
             }
-            Delivery::AtLeastOnce => {
-                // Such brokers may lack idempotence too, and then only this keeps retries in order.
-                settings.set("max.in.flight.requests.per.connection", "1");
-                "message.timeout.ms"
-            }
+            Delivery::AtLeastOnce => "message.timeout.ms",
         };
         if settings.get(timeout).is_none() {
             settings.set(timeout, TRANSACTION_TIMEOUT.as_millis().to_string());

@@ -6,7 +6,7 @@ use super::client;
 use super::stage::Output;
 use super::topics::Catalog;
 use super::writer::Writer;
-use crate::config::{Config, Delivery};
+use crate::config::Config;
 use crate::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -25,11 +25,7 @@ impl Sender {
             return Err(Error::Kafka(format!("no broker answers at {}", config.kafka.brokers)));
         }
         let topic = config.topics.notes.clone();
-        let mut settings = client::producer_settings(config, catalog.ensure(&[&topic])?[&topic].room)?;
-        match config.kafka.delivery {
-            Delivery::ExactlyOnce => settings.set("enable.idempotence", "true"),
-            Delivery::AtLeastOnce => settings.set("max.in.flight.requests.per.connection", "1"),
-        };
+        let settings = client::producer_settings(config, catalog.ensure(&[&topic])?[&topic].room)?;
         Ok(Self { writer: Writer::new(&settings)?, topic })
     }
 
