@@ -150,7 +150,7 @@ fn read_file(file: &Path) -> Result<Table> {
         *settings = flattened("", std::mem::take(settings));
     }
     // A path in the file means the same wherever the service is started.
-    for key in ["model", "rules"] {
+    for key in ["model", "heads", "rules"] {
         if let Some(Value::String(path)) = table.get_mut("extract").and_then(|extract| extract.get_mut(key)) {
             *path = file.with_file_name("").join(&*path).display().to_string();
         }

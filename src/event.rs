@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::labels::{Domain, Experiencer, Polarity, Status, Temporality};
+use crate::labels::{Attributes, Domain, Experiencer, Polarity, Status, Temporality};
 
 /// The value of every event's `schema` field.
 pub const SCHEMA: u32 = 1;
@@ -90,6 +90,13 @@ pub struct Quote {
     pub text: String,
 }
 
+impl Quote {
+    /// Where the words lie.
+    pub fn span(&self) -> Span {
+        Span { start: self.start, end: self.end }
+    }
+}
+
 /// A mention of a psychiatric symptom or sign, substance use, a diagnosis or a bodily complaint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Symptom {
@@ -109,7 +116,7 @@ pub struct Symptom {
     pub temporality: Temporality,
     /// Who has it.
     pub experiencer: Experiencer,
-    /// The model's probability, not calibrated, that these words are a mention of this concept.
+    /// The calibrated probability that these words are a mention of this concept.
     pub confidence: f32,
     /// An id from `sections.toml`.
     pub section: Option<String>,
@@ -119,6 +126,13 @@ pub struct Symptom {
     pub cue: Option<Cue>,
     /// The concept's codes in `concepts.toml`.
     pub codes: Vec<Code>,
+}
+
+impl Symptom {
+    /// Its status, temporality and experiencer.
+    pub fn attributes(&self) -> Attributes {
+        Attributes { status: self.status, temporality: self.temporality, experiencer: self.experiencer }
+    }
 }
 
 /// The words behind a mention's attributes.
@@ -153,7 +167,7 @@ pub struct Sentiment {
     pub domain: Domain,
     /// The most probable polarity.
     pub polarity: Polarity,
-    /// The model's probability, not calibrated, that the sentence has this domain and this polarity.
+    /// The calibrated probability that the sentence has this domain and this polarity.
     pub confidence: f32,
     /// The probability of each polarity, given the domain.
     pub scores: ByPolarity<f32>,

@@ -1,27 +1,36 @@
-"""Turns labelled sentences into token ids and a target for each head."""
+"""Turns sentences into token ids, and their targets into padded batches."""
 
 import json
+import random
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
+import numpy as np
+import torch
 from tokenizers import Regex, Tokenizer, normalizers
+from torch import Tensor
 
-from corpus import Sentence
-from labels import DOMAINS, POLARITIES, TAGS, TOKEN_HEADS
+from sentences import Sentence
 
-IGNORED = -100
 # The longest model input, and how many tokens neighbouring windows of a longer sentence share.
 WINDOW_TOKENS = 128
 OVERLAP_TOKENS = 48
 
 
 @dataclass
-class Example:
-    ids: list[int]
-    token_targets: dict[str, list[int]]
-    domain_targets: list[int]
+class Vocabulary:
+    tokenizer: Tokenizer
+    start: int
+    separator: int
+
+    def frame(self, context: str, ids: list[int]) -> list[int]:
+        """The model's input: [CLS] sentence [SEP] section. One token for the section keeps it fast."""
+        return [self.start, *ids, self.separator, *self.tokenizer.encode(context).ids[:1]]
 
 
-def clinical_tokenizer(pretrained: Tokenizer) -> Tokenizer:
+def clinical_vocabulary(pretrained: Tokenizer) -> Vocabulary:
+    start, separator = pretrained.encode("").ids[:2]
     description = json.loads(pretrained.to_str())
     # Without added tokens, a "[SEP]" typed into a note stays text.
     description |= {"added_tokens": [], "truncation": None, "padding": None, "post_processor": None}
@@ -35,35 +44,50 @@ def clinical_tokenizer(pretrained: Tokenizer) -> Tokenizer:
             normalizers.Replace(Regex("[“”]"), '"'),
             normalizers.Replace(Regex(r"[\p{S}&&[^\x00-\x7f]]"), " "),
             normalizers.NFKC(),
-            pretrained.normalizer,
+            *([pretrained.normalizer] if pretrained.normalizer else []),
         ]
     )
-    return tokenizer
+    return Vocabulary(tokenizer, start, separator)
 
 
-def frame(tokenizer: Tokenizer, context: str, ids: list[int]) -> list[int]:
-    """The model's input: [CLS] sentence [SEP] section. One token for the section keeps it fast."""
-    start, separator = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
-    assert start is not None and separator is not None
-    return [start, *ids, separator, *tokenizer.encode(context).ids[:1]]
+@dataclass
+class Example:
+    sentence: Sentence
+    ids: list[int]
+    # For each token of the sentence, the word in which it ends.
+    word_of_token: list[int]
 
 
-def encode(tokenizer: Tokenizer, sentence: Sentence) -> Example:
-    encoding = tokenizer.encode(sentence.text)
-    ids = frame(tokenizer, sentence.context, encoding.ids)
-    targets = {head: [IGNORED] * len(ids) for head in TOKEN_HEADS}
-    targets["tags"][1 : 1 + len(encoding.ids)] = [TAGS.index("outside")] * len(encoding.ids)
-    end = 0
-    for piece in sentence.pieces:
-        start, end = end, end + len(piece.text)
-        if piece.mention is None:
-            continue
-        covered = [1 + at for at, (left, right) in enumerate(encoding.offsets) if left < end and right > start]
-        for at in covered:
-            targets["tags"][at] = TAGS.index("begin" if at == covered[0] else "inside")
-            for head, value in vars(piece.mention).items():
-                targets[head][at] = TOKEN_HEADS[head].index(value)
-    if not sentence.has_domain_labels:
-        return Example(ids, targets, [IGNORED] * len(DOMAINS))
-    classes = [None, *POLARITIES.values()]
-    return Example(ids, targets, [classes.index(sentence.domains.get(domain)) for domain in DOMAINS.values()])
+def encode(vocabulary: Vocabulary, sentence: Sentence) -> Example:
+    encoding = vocabulary.tokenizer.encode(sentence.text)
+    # A longer sentence is rare, and its start teaches the token heads as much as the whole.
+    kept = WINDOW_TOKENS - 3
+    ends = list(accumulate(len(word.text) for word in sentence.words))
+    words = np.searchsorted(ends, [end for _, end in encoding.offsets[:kept]]).tolist()
+    if len(encoding.ids) > kept:
+        sentence = Sentence(sentence.words, sentence.context)
+    return Example(sentence, vocabulary.frame(sentence.context, encoding.ids[:kept]), words)
+
+
+def batches(examples: list[Example], tokens: int, rng: random.Random) -> list[list[Example]]:
+    """Batches of about this many tokens and of similar length, so that little time goes into padding."""
+    ordered = sorted(examples, key=lambda example: len(example.ids) + 2 * rng.random())
+
+    def grouped() -> Iterator[list[Example]]:
+        at = 0
+        while at < len(ordered):
+            # Counting a few tokens more keeps the short rows from crowding into a few steps.
+            size = max(1, tokens // (len(ordered[at].ids) + 4))
+            yield ordered[at : at + size]
+            at += size
+
+    found = list(grouped())
+    rng.shuffle(found)
+    return found
+
+
+def inputs(rows: list[list[int]]) -> tuple[Tensor, Tensor]:
+    """Padded ids, and where they are not padding."""
+    width = max(map(len, rows))
+    ids = torch.tensor([row + [0] * (width - len(row)) for row in rows])
+    return ids, torch.arange(width) < torch.tensor([[len(row)] for row in rows])

@@ -2,75 +2,85 @@
 
 import random
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 import augment
-from corpus import Note
-from encoding import IGNORED, Example, encode
-from labels import TOKEN_HEADS
+from encoding import Example, Vocabulary, batches, encode
+from losses import loss
 from network import Network
+from sentences import Sentence
 
-BATCH_SIZE = 32
-ENCODER_RATE = 1.5e-4
+BATCH_TOKENS = 1200
 HEAD_RATE = 2e-3
-WARM_UP = 0.08
-LABEL_SMOOTHING = 0.02
-LOSS_WEIGHTS = {"tags": 2.0, "concept": 0.5, "status": 0.7, "temporality": 0.7, "experiencer": 0.5, "domains": 6.0}
+# A rare word is seen only a few times, so word vectors take longer steps than the layers.
+WORD_SPEED = 3
+WARM_UP = 0.06
+# Fewer steps than this would not let the heads learn a small corpus.
+FEWEST_STEPS = 8
 
 
-def batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
-    """Batches of similar length, so that little time goes into padding."""
-    ordered = sorted(examples, key=lambda example: len(example.ids) * rng.uniform(0.8, 1.2))
-    grouped = [ordered[at : at + BATCH_SIZE] for at in range(0, len(ordered), BATCH_SIZE)]
-    rng.shuffle(grouped)
-    return grouped
+@dataclass
+class Schedule:
+    epochs: int
+    encoder_rate: float
+    rng: random.Random
 
 
-def padded(rows: list[list[int]], filler: int) -> Tensor:
-    width = max(map(len, rows))
-    return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
-
-
-def loss(network: Network, batch: list[Example]) -> Tensor:
-    ids, mask = padded([each.ids for each in batch], 0), padded([[1] * len(each.ids) for each in batch], 0)
-    with torch.autocast("cpu", torch.bfloat16):
-        logits = network(ids, mask)
-    targets = {head: padded([each.token_targets[head] for each in batch], IGNORED) for head in TOKEN_HEADS}
-    targets["domains"] = torch.tensor([each.domain_targets for each in batch])
-    total = torch.zeros(())
-    for head, target in targets.items():
-        if (target != IGNORED).any():
-            scores = logits[head].float().flatten(0, 1)
-            error = nn.functional.cross_entropy(scores, target.flatten(), label_smoothing=LABEL_SMOOTHING)
-            total = total + LOSS_WEIGHTS[head] * error
-    return total
-
-
-def fit(network: Network, tokenizer: Tokenizer, notes: list[Note], epochs: int, rng: random.Random) -> None:
-    heads = [*network.token_heads.parameters(), *network.domain_head.parameters()]
-    # A corpus this small would move only the words that it holds, away from their synonyms.
-    network.encoder.embeddings.word_embeddings.weight.requires_grad = False
-    body = [weight for weight in network.encoder.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW([{"params": body}, {"params": heads}], fused=True)
-    network.train()
+def optimize(
+    encoder: nn.Module,
+    whole: nn.Module,
+    schedule: Schedule,
+    next_epoch: Callable[[], list[Example]],
+    batch_loss: Callable[[list[Example]], Tensor],
+) -> None:
+    own = {name: weight for name, weight in encoder.named_parameters() if weight.requires_grad}
+    heads = [weight for weight in whole.parameters() if all(weight is not each for each in encoder.parameters())]
+    words = [own.pop("words.weight")] if "words.weight" in own else []
+    groups = [
+        (list(own.values()), schedule.encoder_rate),
+        (words, WORD_SPEED * schedule.encoder_rate),
+        (heads, HEAD_RATE),
+    ]
+    optimizer = torch.optim.AdamW([{"params": weights} for weights, _ in groups], betas=(0.9, 0.98), fused=True)
+    whole.train()
     started = time.monotonic()
-    for epoch in range(epochs):
-        steps = batches([encode(tokenizer, sentence) for sentence in augment.epoch(notes, rng)], rng)
-        total = 0.0
+    for epoch in range(schedule.epochs):
+        examples = next_epoch()
+        tokens = min(BATCH_TOKENS, sum(len(example.ids) for example in examples) // FEWEST_STEPS)
+        steps, total = batches(examples, tokens, schedule.rng), 0.0
         for step, batch in enumerate(steps):
-            progress = (epoch + (step + 0.5) / len(steps)) / epochs
-            for group, rate in zip(optimizer.param_groups, [ENCODER_RATE, HEAD_RATE], strict=True):
+            progress = (epoch + (step + 0.5) / len(steps)) / schedule.epochs
+            for group, (_, rate) in zip(optimizer.param_groups, groups, strict=True):
                 group["lr"] = rate * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-            value = loss(network, batch)
+            value = batch_loss(batch)
             torch.autograd.backward(value)
-            nn.utils.clip_grad_norm_(body + heads, 1.0)
+            nn.utils.clip_grad_norm_([*own.values(), *heads], 1.0, foreach=True)
             optimizer.step()
             optimizer.zero_grad()
             total += value.item()
-        print(
-            f"epoch {epoch + 1}/{epochs}: loss {total / len(steps):.3f}, {time.monotonic() - started:.0f} s", flush=True
-        )
-    network.eval()
+        seconds = time.monotonic() - started
+        print(f"epoch {epoch + 1}/{schedule.epochs}: loss {total / len(steps):.3f}, {seconds:.0f} s", flush=True)
+    whole.eval()
+
+
+def fit(
+    network: Network, vocabulary: Vocabulary, sources: list[tuple[list[Sentence], float]], schedule: Schedule
+) -> None:
+    """Each source comes with how often an epoch takes each of its sentences, on average."""
+    rng = schedule.rng
+
+    def next_epoch() -> list[Example]:
+        chosen = [
+            sentence
+            for sentences, often in sources
+            for turn in range(int(often) + 1)
+            for sentence in sentences
+            if rng.random() < often - turn
+        ]
+        return [encode(vocabulary, sentence) for sentence in augment.epoch(chosen, rng)]
+
+    optimize(network.encoder, network, schedule, next_epoch, lambda batch: loss(network, batch))

@@ -9,23 +9,14 @@ TAGS = ["outside", "begin", "inside"]
 STATUSES = ["present", "absent", "possible", "hypothetical"]
 TEMPORALITIES = ["current", "past"]
 EXPERIENCERS = ["patient", "other"]
-DOMAINS = {
-    "AP": "appearance",
-    "MO": "mood",
-    "IP": "interpersonal",
-    "SU": "substance_use",
-    "OC": "occupation",
-    "TC": "thought_content",
-    "TP": "thought_process",
-}
+DOMAINS = ["appearance", "mood", "interpersonal", "substance_use", "occupation", "thought_content", "thought_process"]
 # A domain's first output is "not in this domain"; these follow it.
-POLARITIES = {"+": "positive", "0": "neutral", "-": "negative"}
+POLARITIES = ["positive", "neutral", "negative"]
 
-CONCEPT_COVERS: dict[str, str] = {
-    concept["id"]: concept["covers"]
-    for concept in tomllib.loads((PROJECT / "rules/concepts.toml").read_text(encoding="utf-8"))["concept"]
-}
+CONCEPT_RULES = tomllib.loads((PROJECT / "rules/concepts.toml").read_text(encoding="utf-8"))["concept"]
+CONCEPT_COVERS: dict[str, str] = {concept["id"]: concept["covers"] for concept in CONCEPT_RULES}
 CONCEPTS = list(CONCEPT_COVERS)
+SAFETY_CONCEPTS = [concept["id"] for concept in CONCEPT_RULES if concept["group"] == "safety"]
 
 TOKEN_HEADS = {
     "tags": TAGS,
@@ -34,3 +25,6 @@ TOKEN_HEADS = {
     "temporality": TEMPORALITIES,
     "experiencer": EXPERIENCERS,
 }
+HEAD_SIZES = [len(classes) for classes in TOKEN_HEADS.values()]
+# Where each head lies in a word's row of targets.
+COLUMNS = {head: slice(sum(HEAD_SIZES[:at]), sum(HEAD_SIZES[: at + 1])) for at, head in enumerate(TOKEN_HEADS)}

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 
-from encoding import frame
+from encoding import Vocabulary, inputs
 from network import Network
 
 SENTENCES = [
@@ -38,7 +37,7 @@ def probabilities(logits: dict[str, Tensor], end: int) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def write(folder: Path, network: Network, tokenizer: Tokenizer) -> None:
+def write(folder: Path, network: Network, vocabulary: Vocabulary) -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # Only now: it reads that setting as it loads.
 
@@ -49,15 +48,16 @@ def write(folder: Path, network: Network, tokenizer: Tokenizer) -> None:
     names = [output.name for output in session.get_outputs()]
     lines = []
     for context, text in SENTENCES:
-        tokens = tokenizer.encode(text).ids
-        ids = torch.tensor([frame(tokenizer, context, tokens)])
+        tokens = vocabulary.tokenizer.encode(text).ids
+        ids, mask = inputs([vocabulary.frame(context, tokens)])
         end = 1 + len(tokens)
-        int8 = dict(zip(names, map(torch.tensor, session.run(names, {"ids": ids.numpy()})), strict=True))
+        outputs = session.run(names, {"ids": ids.numpy(), "least_relevance": torch.zeros(1).numpy()})
+        int8 = dict(zip(names, map(torch.tensor, outputs), strict=True))
         record = {
             "context": context,
             "text": text,
             "ids": ids[0].tolist(),
-            "pytorch": probabilities(network(ids, torch.ones_like(ids)), end),
+            "pytorch": probabilities(network(ids, mask), end),
             "int8": probabilities(int8, end),
         }
         lines.append(json.dumps(record, separators=(",", ":")) + "\n")

@@ -31,6 +31,9 @@ pub struct ExtractFlags {
     /// A model bundle to use instead of the built-in one
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
+    /// A manifest of your own classifiers, to use in place of the model's heads
+    #[arg(long, value_name = "FILE")]
+    heads: Option<PathBuf>,
     /// Rule files to lay over the built-in ones
     #[arg(long, value_name = "DIR")]
     rules: Option<PathBuf>,
@@ -45,6 +48,7 @@ impl ExtractFlags {
         options.device = self.device.unwrap_or(options.device);
         options.threads = self.threads.map_or(options.threads, usize::from);
         options.model = self.model.or(options.model.take());
+        options.heads = self.heads.or(options.heads.take());
         options.rules = self.rules.or(options.rules.take());
     }
 }

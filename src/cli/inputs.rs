@@ -9,6 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use notepulse::Error;
 use notepulse::intake::files::{self, Input, STANDARD_INPUT};
 
+use notepulse::learn::labelled::{self, LabelledSet};
+use notepulse::rules::Rules;
+
 use super::Rejected;
 
 #[derive(Args)]
@@ -21,15 +24,48 @@ pub struct Files {
 impl Files {
     /// The notes, read as they are needed.
     pub fn open(self) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
-        if self.paths.is_empty() && io::stdin().is_terminal() {
-            return Err(Error::Config("name a file or a folder, pipe notes in, or give `-` to type one".into()));
+        open(self.paths)
+    }
+}
+
+/// The inputs of these files and folders, or else of standard input.
+pub fn open(paths: Vec<PathBuf>) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
+    if paths.is_empty() && io::stdin().is_terminal() {
+        return Err(Error::Config("name a file or a folder, pipe notes in, or give `-` to type one".into()));
+    }
+    let paths = if paths.is_empty() { vec![STANDARD_INPUT.into()] } else { files::list(&paths) };
+    if paths.is_empty() {
+        return Err(Error::Config("the folder holds no files".into()));
+    }
+    let progress = Progress::new(&paths);
+    Ok((paths.into_iter().flat_map(|path| files::read(&path)), progress))
+}
+
+#[derive(Args)]
+pub struct LabelledFiles {
+    /// Labelled notes as JSON Lines, corpus markup, brat files or Label Studio's JSON export, or folders of them
+    #[arg(value_name = "GOLD", required = true)]
+    paths: Vec<PathBuf>,
+}
+
+impl LabelledFiles {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        files::list(&self.paths)
+    }
+
+    /// The notes, after a report of those that are rejected.
+    pub fn read(&self, rules: &Rules) -> notepulse::Result<LabelledSet> {
+        let set = labelled::read(&self.paths, rules);
+        for (origin, cause) in &set.rejected {
+            eprintln!("{origin}: {cause}");
         }
-        let paths = if self.paths.is_empty() { vec![STANDARD_INPUT.into()] } else { files::list(&self.paths) };
-        if paths.is_empty() {
-            return Err(Error::Config("the folder holds no files".into()));
+        if set.notes.is_empty() {
+            return Err(Error::Config("no labelled note could be read".into()));
         }
-        let progress = Progress::new(&paths);
-        Ok((paths.into_iter().flat_map(|path| files::read(&path)), progress))
+        if !set.rejected.is_empty() {
+            eprintln!("{} of {} inputs were rejected", set.rejected.len(), set.rejected.len() + set.notes.len());
+        }
+        Ok(set)
     }
 }
 

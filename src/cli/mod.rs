@@ -1,7 +1,10 @@
 //! The commands, a file each, and what they share.
 
 mod annotate;
+mod convert;
 mod demo;
+mod evaluate;
+mod export;
 mod flags;
 mod http;
 mod inputs;
@@ -33,6 +36,12 @@ enum Command {
     Annotate(annotate::Annotate),
     /// Puts the notes of files on the notes topic
     Send(send::Send),
+    /// Measures accuracy on labelled notes
+    Evaluate(evaluate::Evaluate),
+    /// Writes events in another form
+    Export(export::Export),
+    /// Writes labelled notes of any format as JSON Lines
+    Convert(convert::Convert),
     /// Installs ONNX Runtime
     Setup(setup::Setup),
     /// Writes the sections and sentences of notes, to try rules on them
@@ -52,6 +61,9 @@ pub fn main() -> ExitCode {
         Command::Run(run) => run.execute().map(|()| 0),
         Command::Annotate(annotate) => annotate.execute(),
         Command::Send(send) => send.execute(),
+        Command::Evaluate(evaluate) => evaluate.execute(),
+        Command::Export(export) => export.execute(),
+        Command::Convert(convert) => convert.execute(),
         Command::Setup(setup) => setup.execute().map(|()| 0),
         Command::Split(split) => split.execute(),
         Command::Schema => schema::execute().map(|()| 0),

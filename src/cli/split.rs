@@ -31,10 +31,12 @@ impl Split {
                     let describe = |sentence: &Sentence| {
                         let (span, text) = (offsets.span(&sentence.range), &note.text[sentence.range.clone()]);
                         let (section, context) = (sentence.section, sentence.context());
-                        json!({"start": span.start, "end": span.end, "text": text, "section": section, "context": context})
+                        let body = offsets.span(&sentence.body(&note.text)).start;
+                        json!({"start": span.start, "end": span.end, "text": text, "section": section,
+                            "context": context, "body_start": body})
                     };
                     let sentences: Vec<_> = splitter.split(&note.text).iter().map(describe).collect();
-                    let line = json!({"note_id": note.note_id, "sentences": sentences}).to_string();
+                    let line = json!({"note_id": note.note_id, "text": note.text, "sentences": sentences}).to_string();
                     progress.printing(|| writeln!(io::stdout(), "{line}"))?;
                 }
                 Err(rejection) => progress.reject(&input.origin, rejection),

@@ -4,9 +4,6 @@ use crate::event::Code;
 use crate::rules::Rules;
 use crate::{Error, Result};
 
-/// Suicidal and homicidal thoughts and acts, and self-harm.
-pub(super) const SAFETY_GROUP: &str = "safety";
-
 pub(super) struct Concept {
     pub id: String,
     pub group: String,
@@ -21,10 +18,10 @@ pub(super) fn resolve(ids: &[String], rules: &Rules) -> Result<Vec<Concept>> {
         return Err(Error::Config(format!("concepts.toml: the model has no concept `{}`", unknown.id)));
     }
     let concept = |id: &String| {
-        let own = || entries().filter(|entry| entry.id == *id);
-        let group = own().filter_map(|entry| entry.group.clone()).next_back();
-        let group = group.ok_or_else(|| Error::Config(format!("concepts.toml: the model's `{id}` has no group")))?;
-        Ok(Concept { id: id.clone(), group, codes: own().flat_map(|entry| entry.codes.clone()).collect() })
+        let group =
+            rules.group(id).ok_or_else(|| Error::Config(format!("concepts.toml: the model's `{id}` has no group")))?;
+        let codes = entries().filter(|entry| entry.id == *id).flat_map(|entry| entry.codes.clone()).collect();
+        Ok(Concept { id: id.clone(), group: group.to_owned(), codes })
     };
     ids.iter().map(concept).collect()
 }

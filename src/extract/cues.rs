@@ -1,18 +1,22 @@
 //! Applies the assertion cues of `cues.toml` to the mentions that the model found.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::concepts::{Concept, SAFETY_GROUP};
+use super::concepts::Concept;
 use super::findings::Mention;
-use crate::labels::Temporality;
+use super::warnings::is_warning;
+use crate::labels::{SAFETY_GROUP, Temporality};
 use crate::rules::{self, Position, Rules};
 use crate::text::{EMPTY_BOX, Sentence, TICKED_BOX};
 use crate::{Error, Result};
 
 /// How many of a cue's places, from the mention outward, are tried.
 const MOST_TRIES: usize = 3;
+/// The model sees at least about this many bytes before a mention.
+const WITHIN_SIGHT: usize = 150;
 
 pub(super) struct Cues {
     rules: Vec<(rules::Cue, Regex)>,
@@ -54,10 +58,17 @@ impl Cues {
             let found = overlapping_matches(pattern, text, place);
             let is_nowhere =
                 cue.position == Position::Nowhere && found.is_empty() && !pattern.is_match(&sentence.context());
+            let opens_list = |words: &Range<usize>| is_closed_list(text, words.end..sentence.range.end, mentions);
+            let found = match cue.position {
+                Position::List => found.last().filter(|words| opens_list(words)).cloned().into_iter().collect(),
+                _ => found,
+            };
             for mention in mentions.iter_mut().filter(|mention| concerns(cue, mention, concepts)) {
                 if is_nowhere {
                     set_attributes(cue, mention);
-                } else if let Some(words) = self.nearest(cue, &found, text, &sentence.range, &mention.range) {
+                } else if let Some(words) = self.nearest(cue, &found, text, &sentence.range, &mention.range)
+                    && !(cue.position == Position::List && is_seen_warning(mention, &words, concepts))
+                {
                     set_attributes(cue, mention);
                     mention.cue = Some((cue.id.clone(), words));
                 }
@@ -93,6 +104,7 @@ impl Cues {
         let between = match cue.position {
             Position::Before => &text[words.end..mention.start],
             Position::After => &text[mention.end..words.start],
+            Position::List => return true,
             Position::Nowhere => return false,
             Position::LeadIn => text[sentence.start..mention.start].trim_start_matches(|c: char| c.is_ascii_digit()),
         };
@@ -102,6 +114,28 @@ impl Cues {
             && !(cue.ends_sentence && beyond.contains(|c: char| !c.is_whitespace() && !".,;".contains(c)))
             && !self.terminators.is_match(between)
     }
+}
+
+/// A warning that the model gave although it could see the cue, as in "denies voices, wants to die or run away".
+fn is_seen_warning(mention: &Mention, cue: &Range<usize>, concepts: &[Concept]) -> bool {
+    is_warning(mention, concepts) && mention.range.start - cue.end < WITHIN_SIGHT
+}
+
+/// Whether `place` holds one mention, or several of which the last follows "or", and no other words.
+/// After "and" or a comma a new claim may start, as in "denies pain and wants to die".
+fn is_closed_list(text: &str, place: Range<usize>, mentions: &[Mention]) -> bool {
+    static GAP: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)^[\s,:/]*((?:and/)?n?or\s+)?(?:any\s+)?$").expect("a valid pattern"));
+    // In "voices denied, cannot sleep" the cue belongs to the words before it.
+    if text[place.clone()].trim_start().starts_with([',', '/']) {
+        return false;
+    }
+    let (mut end, mut is_closed) = (place.start, false);
+    for item in mentions.iter().filter(|mention| mention.range.start >= place.start) {
+        let Some(gap) = text.get(end..item.range.start).and_then(|gap| GAP.captures(gap)) else { return false };
+        (end, is_closed) = (item.range.end, end == place.start || gap.get(1).is_some());
+    }
+    is_closed && text[end..place.end].trim_matches(['.', ' ']).is_empty()
 }
 
 /// Where `pattern` matches within `place`. Phrases may overlap, but one that lies within another is left out.
@@ -118,26 +152,27 @@ fn overlapping_matches(pattern: &Regex, text: &str, place: &Range<usize>) -> Vec
 }
 
 fn concerns(cue: &rules::Cue, mention: &Mention, concepts: &[Concept]) -> bool {
-    let is_warning = concepts[mention.concept].group == SAFETY_GROUP && mention.temporality == Temporality::Current;
+    let is_current_safety =
+        concepts[mention.concept].group == SAFETY_GROUP && mention.attributes.temporality == Temporality::Current;
     match (cue.explains_only, cue.only_warnings) {
-        (_, true) if !is_warning => false,
+        (_, true) if !is_current_safety => false,
         (true, _) => mention.cue.is_none() && agrees(cue, mention),
         // Such a cue is a safety net, and would hide the cue behind a decision that needs none.
         (false, true) => !agrees(cue, mention),
-        (false, false) => true,
+        (false, false) => cue.position != Position::List || !agrees(cue, mention),
     }
 }
 
 fn set_attributes(cue: &rules::Cue, mention: &mut Mention) {
-    mention.status = cue.status.unwrap_or(mention.status);
-    mention.temporality = cue.temporality.unwrap_or(mention.temporality);
-    mention.experiencer = cue.experiencer.unwrap_or(mention.experiencer);
+    mention.attributes.status = cue.status.unwrap_or(mention.attributes.status);
+    mention.attributes.temporality = cue.temporality.unwrap_or(mention.attributes.temporality);
+    mention.attributes.experiencer = cue.experiencer.unwrap_or(mention.attributes.experiencer);
 }
 
 fn agrees(cue: &rules::Cue, mention: &Mention) -> bool {
-    cue.status.is_none_or(|status| status == mention.status)
-        && cue.temporality.is_none_or(|temporality| temporality == mention.temporality)
-        && cue.experiencer.is_none_or(|experiencer| experiencer == mention.experiencer)
+    cue.status.is_none_or(|status| status == mention.attributes.status)
+        && cue.temporality.is_none_or(|temporality| temporality == mention.attributes.temporality)
+        && cue.experiencer.is_none_or(|experiencer| experiencer == mention.attributes.experiencer)
 }
 
 /// A pattern for these phrases as whole words, in any case and with any spacing, the longest first.

@@ -7,6 +7,7 @@ mod findings;
 mod pool;
 mod spans;
 mod summary;
+mod warnings;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -16,13 +17,14 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use findings::Findings;
+use findings::{Findings, Reading};
 pub use pool::{Job, Pool};
 pub use summary::LARGEST_SUMMARY;
 
-use crate::event::Event;
+use crate::event::{Event, Span};
+use crate::labels::SAFETY_GROUP;
 use crate::metrics::{Metrics, Step};
-use crate::model::{Device, DeviceChoice, Model, Passage};
+use crate::model::{Device, DeviceChoice, GivenSpan, Model, Passage, Scores};
 use crate::rules::Rules;
 use crate::text::{Sentence, Splitter};
 use crate::{Error, Note, Result};
@@ -38,6 +40,8 @@ pub struct Options {
     pub threads: usize,
     /// A model bundle to use instead of the built-in one.
     pub model: Option<PathBuf>,
+    /// A manifest of the site's own classifiers, which take the place of the model's heads.
+    pub heads: Option<PathBuf>,
     /// A folder of rule files to lay over the built-in ones.
     pub rules: Option<PathBuf>,
     /// The most tokens in one batch on a GPU, padding included.
@@ -49,7 +53,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { device: Device::Auto, threads: 0, model: None, rules: None, batch_tokens: 16_384, with_text: false }
+        Self {
+            device: Device::Auto,
+            threads: 0,
+            model: None,
+            heads: None,
+            rules: None,
+            batch_tokens: 16_384,
+            with_text: false,
+        }
     }
 }
 
@@ -64,6 +76,13 @@ struct Shared {
     metrics: Metrics,
 }
 
+/// A sentence to read, with the text of its note and the mentions that a site's classifier found in it.
+struct Task<'a> {
+    text: &'a str,
+    sentence: &'a Sentence<'a>,
+    given: Option<Vec<GivenSpan>>,
+}
+
 /// Turns notes into events, on the calling thread. [`Pool`] runs one on each core.
 pub struct Extractor {
     shared: Arc<Shared>,
@@ -76,15 +95,20 @@ impl Extractor {
         let rules = Rules::load(options.rules.as_deref())?;
         let cues = cues::Cues::new(&rules)?;
         let metrics = Metrics::new();
-        let (model, device) =
-            Model::load(options.model.as_deref(), options.device, options.batch_tokens, metrics.clone())?;
+        let (model, device) = Model::load(
+            options.model.as_deref(),
+            options.heads.as_deref(),
+            options.device,
+            options.batch_tokens,
+            metrics.clone(),
+        )?;
         let writer = events::EventWriter {
             model: format!("{}+rules.{}", model.version(), rules.version()),
             concepts: concepts::resolve(&model.labels().concept, &rules)?,
             with_text: options.with_text,
         };
         tracing::info!(model = writer.model, "running on {}: {}", device.device, device.detail);
-        metrics.describe(&device, model.version(), rules.version());
+        metrics.describe(&device, &model.version(), rules.version());
         let workers = NonZeroUsize::new(options.threads).or(std::thread::available_parallelism().ok());
         let workers = workers.map_or(1, NonZeroUsize::get);
         let (splitter, cancelled) = (Splitter::new(&rules), Arc::default());
@@ -117,7 +141,8 @@ impl Extractor {
         let (mut chunk, mut bytes) = (Vec::new(), 0);
         for (note, sentences) in notes.iter().zip(&sentences) {
             for sentence in sentences {
-                chunk.push((note.text.as_str(), sentence));
+                let given = self.model.given_spans(&note.text[sentence.body(&note.text)])?;
+                chunk.push(Task { text: &note.text, sentence, given });
                 bytes += sentence.range.len();
                 // Scores are large, so only those of one chunk are held at a time.
                 if bytes > 2 * self.model.appetite() {
@@ -136,24 +161,72 @@ impl Extractor {
         Ok(events.collect())
     }
 
-    /// The findings of each sentence, which comes with the text of its note.
-    fn read(&mut self, sentences: &[(&str, &Sentence)]) -> Result<Vec<Findings>> {
+    /// The symptom events that a note would give if its mentions lay at `spans`, and its summary.
+    pub fn judge_spans(&mut self, note: &Note, spans: &[Span]) -> Result<Vec<Event>> {
+        let (shared, text) = (self.shared.clone(), note.standing_text());
+        let places: Vec<usize> = text.char_indices().map(|(byte, _)| byte).collect();
+        let byte = |code_point: usize| places.get(code_point).copied().unwrap_or(text.len());
+        let (sentences, mut findings) = (shared.splitter.split(text), Vec::new());
+        let mut given = vec![Vec::new(); sentences.len()];
+        for span in spans {
+            // A span that runs on into a second sentence is judged by its part in the first.
+            let at = sentences.partition_point(|sentence| sentence.range.end <= byte(span.start));
+            let Some(body) = sentences.get(at).map(|sentence| sentence.body(text)) else { continue };
+            let [start, end] = [span.start, span.end].map(|place| byte(place).clamp(body.start, body.end) - body.start);
+            given[at].push(GivenSpan { bytes: start..end, concept: None, confidence: 1.0 });
+        }
+        for (sentence, mut given) in sentences.iter().zip(given) {
+            let body = sentence.body(text);
+            given.sort_by_key(|span| span.bytes.start);
+            let mut mentions = Vec::new();
+            if !given.is_empty() {
+                let passage = Passage { context: sentence.context(), text: &text[body.clone()], is_needed: true };
+                let scores = self.model.score(&[passage])?;
+                let reading = self.reading(&scores[0], body.start);
+                mentions = given.iter().filter_map(|span| reading.given(span)).collect();
+                shared.cues.apply(text, sentence, &mut mentions, &shared.writer.concepts);
+            }
+            findings.push(Findings { mentions, tones: Vec::new() });
+        }
+        Ok(shared.writer.events(note, &sentences, findings))
+    }
+
+    fn read(&mut self, tasks: &[Task]) -> Result<Vec<Findings>> {
         if self.shared.cancelled.load(Relaxed) {
             return Err(Error::Inference("the pool was dropped".into()));
         }
-        let passages = sentences
-            .iter()
-            .map(|(text, sentence)| Passage { context: sentence.context(), text: &text[sentence.body(text)] });
+        let passages = tasks.iter().map(|Task { text, sentence, given }| Passage {
+            context: sentence.context(),
+            text: &text[sentence.body(text)],
+            is_needed: given.as_ref().is_some_and(|spans| !spans.is_empty()),
+        });
         let scores = self.model.score(&passages.collect::<Vec<_>>())?;
         let started = Instant::now();
-        let findings = sentences.iter().zip(&scores).map(|((text, sentence), scores)| {
-            let mut found = Findings::read(scores, self.model.labels(), sentence.body(text).start);
-            self.shared.cues.apply(text, sentence, &mut found.mentions, &self.shared.writer.concepts);
-            found
-        });
-        let findings = findings.collect();
+        let findings = tasks.iter().zip(&scores).map(|(task, scores)| self.decode(task, scores)).collect();
         self.shared.metrics.step(Step::Decode, started);
         Ok(findings)
+    }
+
+    fn decode(&self, Task { text, sentence, given }: &Task, scores: &Scores) -> Findings {
+        let (reading, concepts) = (self.reading(scores, sentence.body(text).start), &self.shared.writer.concepts);
+        let mut mentions = reading.mentions();
+        warnings::rescue(&reading, &mut mentions, concepts);
+        let least = reading.decoding.least_mention;
+        mentions.retain(|mention| mention.confidence >= least || concepts[mention.concept].group == SAFETY_GROUP);
+        self.shared.cues.apply(text, sentence, &mut mentions, concepts);
+        if let Some(spans) = given {
+            let own = std::mem::replace(&mut mentions, spans.iter().filter_map(|span| reading.given(span)).collect());
+            self.shared.cues.apply(text, sentence, &mut mentions, concepts);
+            // A site's classifier may know nothing of suicide, so the bundle's warnings stay.
+            for warning in own.into_iter().filter(|mention| warnings::is_warning(mention, concepts)) {
+                warnings::put(warning, &mut mentions);
+            }
+        }
+        Findings { mentions, tones: reading.tones() }
+    }
+
+    fn reading<'a>(&'a self, scores: &'a Scores, start: usize) -> Reading<'a> {
+        Reading { scores, labels: self.model.labels(), decoding: self.model.decoding(), start }
     }
 
     fn into_workers(self) -> Result<Vec<Self>> {

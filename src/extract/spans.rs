@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
+use crate::model::likeliest;
+
 const OUTSIDE: usize = 0;
 const BEGIN: usize = 1;
 const INSIDE: usize = 2;
+/// The log odds against one mention starting right where another ends. Mostly a mark or "and" parts them.
+const ADJACENT: f32 = -3.0;
 
 /// Viterbi decoding over each word's probabilities of (outside, begin, inside), where a mention must begin
 /// before it goes on. Returns ranges of words.
@@ -12,9 +16,11 @@ pub(super) fn decode(words: &[Vec<f32>]) -> Vec<Range<usize>> {
     let mut best = [0.0, f32::NEG_INFINITY, f32::NEG_INFINITY];
     let mut came_from = Vec::with_capacity(words.len());
     for probabilities in words {
-        let any = likeliest(&best);
-        let previous = [any, any, BEGIN + likeliest(&best[BEGIN..])];
-        best = [OUTSIDE, BEGIN, INSIDE].map(|tag| best[previous[tag]] + probabilities[tag].max(f32::MIN_POSITIVE).ln());
+        let before_begin = [best[OUTSIDE], best[BEGIN] + ADJACENT, best[INSIDE] + ADJACENT];
+        let previous = [likeliest(&best), likeliest(&before_begin), BEGIN + likeliest(&best[BEGIN..])];
+        let before = [best, before_begin, best];
+        best = [OUTSIDE, BEGIN, INSIDE]
+            .map(|tag| before[tag][previous[tag]] + probabilities[tag].max(f32::MIN_POSITIVE).ln());
         came_from.push(previous);
     }
     let mut spans = Vec::new();
@@ -37,18 +43,13 @@ pub(super) fn confidence(words: &[Vec<f32>]) -> f32 {
     words.iter().map(|probabilities| 1.0 - probabilities[OUTSIDE]).sum::<f32>() / words.len() as f32
 }
 
-/// The index of the largest value, the first on a tie.
-pub(super) fn likeliest(values: &[f32]) -> usize {
-    (0..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best })
-}
-
 #[cfg(test)]
 mod tests {
     use super::decode;
 
     #[test]
     fn adjacent_mentions_stay_apart() {
-        let (outside, begin, inside) = (vec![0.8, 0.1, 0.1], vec![0.1, 0.8, 0.1], vec![0.1, 0.1, 0.8]);
+        let (outside, begin, inside) = (vec![0.8, 0.1, 0.1], vec![0.01, 0.98, 0.01], vec![0.01, 0.01, 0.98]);
         assert_eq!(decode(&[begin.clone(), inside, begin.clone(), outside, begin]), [0..2, 2..3, 4..5]);
     }
 

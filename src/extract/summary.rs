@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use super::concepts::SAFETY_GROUP;
 use super::findings::rounded;
 use crate::Note;
 use crate::event::{Counts, DomainSummary, Finding, Header, NoteState, Quote, Sentiment, Span, Summary, Symptom};
-use crate::labels::{Domain, Experiencer, Polarity, Status, Temporality};
+use crate::labels::{Domain, Experiencer, Polarity, SAFETY_GROUP, Status, Temporality};
 
 /// The most bytes of a summary as JSON.
 pub const LARGEST_SUMMARY: usize = 64_000;

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use walkdir::WalkDir;
 
 use super::{LARGEST_RECORD, LONGEST_TEXT, Reason, Rejection, native};
-use crate::{Note, digest};
+use crate::{Event, Note, digest};
 
 /// The path that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -54,6 +54,18 @@ impl Input {
         match self.content.as_ref().map_err(Rejection::clone)? {
             Content::Json(json) => native::parse(json),
             Content::Text(text) => Ok(Note { note_id: self.text_id(), text: text.clone(), ..Note::default() }),
+        }
+    }
+
+    /// Parses an event. One of an unknown type is `None`, since readers must pass over those.
+    pub fn event(&self) -> Result<Option<Event>, Rejection> {
+        let no_event = || Rejection::new(Reason::InvalidField, "it is not an event as `annotate` writes them");
+        let Content::Json(json) = self.content.as_ref().map_err(Rejection::clone)? else { return Err(no_event()) };
+        let value: serde_json::Value = serde_json::from_slice(json).map_err(|error| native::invalid_json(&error))?;
+        match value["type"].as_str() {
+            Some("symptom" | "sentiment" | "summary") => serde_json::from_value(value).map_err(|_| no_event()),
+            Some(_) => Ok(None),
+            None => Err(no_event()),
         }
     }
 
@@ -109,6 +121,17 @@ pub fn read(path: &Path) -> impl Iterator<Item = Input> + Send + use<> {
     open(path, &name).unwrap_or_else(|rejection| single(&name, Err(rejection)))
 }
 
+/// The whole text of a file.
+pub(crate) fn text(path: &Path) -> Result<String, Rejection> {
+    let mut bytes = Vec::new();
+    decoded(File::open(path)?).take(LONGEST_TEXT as u64 + 1).read_to_end(&mut bytes)?;
+    plain_text(&bytes)
+}
+
+fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
 fn open(path: &Path, name: &str) -> Result<Inputs, Rejection> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let unsupported = || Rejection::new(Reason::UnsupportedFormat, "it is not JSON Lines, JSON or plain text in UTF-8");
@@ -117,7 +140,7 @@ fn open(path: &Path, name: &str) -> Result<Inputs, Rejection> {
     if OTHER_EXTENSIONS.contains(&extension.as_str()) {
         return Err(unsupported());
     }
-    let mut reader = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
+    let mut reader = BufReader::new(decoded(source));
 
     // Up to the first line that holds something, which is all that a pipe of JSON Lines has to deliver.
     let mut head = Vec::new();
@@ -142,7 +165,7 @@ fn open(path: &Path, name: &str) -> Result<Inputs, Rejection> {
         }
         // A title or a broken first line does not turn many patients' notes into one text.
         if !JSON_LINE.is_match(&head) {
-            return Ok(single(name, plain_text(&head)));
+            return Ok(single(name, plain_text(&head).map(Content::Text)));
         }
     }
     Ok(Box::new(Lines { name: name.to_owned(), reader: Some(Cursor::new(head).chain(reader)), number: 0 }))
@@ -152,11 +175,11 @@ fn single(name: &str, content: Result<Content, Rejection>) -> Inputs {
     Box::new(std::iter::once(Input { origin: name.to_owned(), content }))
 }
 
-fn plain_text(bytes: &[u8]) -> Result<Content, Rejection> {
+fn plain_text(bytes: &[u8]) -> Result<String, Rejection> {
     if bytes.len() > LONGEST_TEXT {
         return Err(Rejection::too_large("the text", LONGEST_TEXT));
     }
-    Ok(Content::Text(super::utf8(bytes)?.to_owned()))
+    Ok(super::utf8(bytes)?.to_owned())
 }
 
 /// The notes of an array, or of objects that are spread over several lines.

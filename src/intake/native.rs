@@ -73,7 +73,7 @@ pub fn parse_with_patient(bytes: &[u8]) -> Result<Note, Rejection> {
     }
 }
 
-pub(super) fn invalid_json(error: &serde_json::Error) -> Rejection {
+pub(crate) fn invalid_json(error: &serde_json::Error) -> Rejection {
     // For a line of a file, serde's "line 1" would contradict the line number in front of the message.
     Rejection::new(Reason::InvalidJson, format!("invalid JSON: {error}").replace(" at line 1 column ", " at column "))
 }

@@ -26,9 +26,38 @@ pub(crate) struct Labels {
     pub polarity: Vec<Polarity>,
 }
 
+/// The thresholds and calibration that the trainer chose on held-out notes.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Decoding {
+    /// A sentence that is less likely to hold anything skips the upper layers, and gives no events.
+    pub least_relevance: f32,
+    /// A mention of less confidence is dropped, unless it is of the safety group.
+    pub least_mention: f32,
+    /// The probability at which a sentence is in a domain.
+    pub least_domain: f32,
+    /// The probability at which a sentence gets a warning even if no mention reads as one.
+    pub least_warning: f32,
+    pub symptom_calibration: Calibration,
+    pub sentiment_calibration: Calibration,
+}
+
+/// Platt scaling: a slope and an offset for the log odds.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Calibration(f32, f32);
+
+impl Calibration {
+    pub fn apply(&self, probability: f32) -> f32 {
+        let probability = probability.clamp(1e-6, 1.0 - 1e-6);
+        1.0 / (1.0 + (-self.0 * (probability / (1.0 - probability)).ln() - self.1).exp())
+    }
+}
+
 #[derive(Debug, Deserialize)]
 pub(super) struct Manifest {
     version: String,
+    pub start_token: i64,
+    pub separator_token: i64,
+    pub decoding: Decoding,
     pub window_tokens: usize,
     pub overlap_tokens: usize,
     pub labels: Labels,
@@ -88,6 +117,12 @@ impl Bundle {
         let manifest = Manifest::deserialize(&json).map_err(invalid)?;
         if manifest.window_tokens < 32 || manifest.overlap_tokens > manifest.window_tokens / 2 {
             return Err("manifest.json: a window needs 32 tokens or more, and may overlap by at most half".into());
+        }
+        let Decoding { least_relevance, least_mention, least_domain, least_warning, .. } = manifest.decoding;
+        if [least_relevance, least_mention].iter().any(|p| !(0.0..1.0).contains(p))
+            || [least_domain, least_warning].iter().any(|p| *p <= 0.0 || *p > 1.0)
+        {
+            return Err("manifest.json: the thresholds in `decoding` are probabilities between 0 and 1".into());
         }
         let version = format!("{}.{}", manifest.version, digest::fingerprint(8, [json.to_string()]));
         Ok(Self { manifest, version, tokenizer, weights, cpu_graph, cuda_graph })

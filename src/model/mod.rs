@@ -2,6 +2,7 @@
 
 mod batches;
 mod bundle;
+mod heads;
 mod install;
 mod runtime;
 mod scores;
@@ -18,10 +19,12 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use bundle::Bundle;
-pub(crate) use bundle::Labels;
+pub(crate) use bundle::{Decoding, Labels};
+pub(crate) use heads::GivenSpan;
+use heads::Heads;
 pub use install::{Package, RUNTIME_VERSION};
 pub use runtime::{disable_telemetry, find_runtime};
-pub(crate) use scores::{Head, Scores};
+pub(crate) use scores::{DomainScores, Head, Scores, likeliest};
 use session::{Backend, Session};
 pub(crate) use tokens::Word;
 
@@ -59,11 +62,14 @@ pub struct DeviceChoice {
 pub(crate) struct Passage<'a> {
     pub context: String,
     pub text: &'a str,
+    /// Whether it must go through all layers, even if it seems to hold nothing.
+    pub is_needed: bool,
 }
 
 struct Shared {
     bundle: Bundle,
     encoder: tokens::Encoder,
+    heads: heads::Plan,
     metrics: Metrics,
 }
 
@@ -71,21 +77,25 @@ struct Shared {
 pub(crate) struct Model {
     shared: Arc<Shared>,
     session: Arc<Mutex<Session>>,
+    heads: Arc<Mutex<Heads>>,
     backend: Backend,
     batch_tokens: usize,
     suffixes: HashMap<String, Vec<i64>>,
 }
 
 impl Model {
-    /// Loads the bundle in `folder`, or else the built-in one. `batch_tokens` bounds a batch on a GPU.
+    /// Loads the bundle in `folder`, or else the built-in one, and the classifiers that the manifest `heads` names.
+    /// `batch_tokens` bounds a batch on a GPU.
     pub fn load(
         folder: Option<&Path>,
+        heads: Option<&Path>,
         device: Device,
         batch_tokens: usize,
         metrics: Metrics,
     ) -> Result<(Self, DeviceChoice)> {
         let bundle = Bundle::load(folder)?;
-        let shared = Arc::new(Shared { encoder: tokens::Encoder::new(&bundle)?, bundle, metrics });
+        let heads = heads::Plan::read(heads, &bundle.manifest.labels)?;
+        let shared = Arc::new(Shared { encoder: tokens::Encoder::new(&bundle)?, bundle, heads, metrics });
         runtime::environment()?;
         let open = |backend| Self::open(shared.clone(), backend, batch_tokens);
         let choice = |device, reason, detail: &str| DeviceChoice { device, reason, detail: detail.to_owned() };
@@ -113,7 +123,8 @@ impl Model {
     fn open(shared: Arc<Shared>, backend: Backend, batch_tokens: usize) -> Result<Self> {
         let session = Arc::new(Mutex::new(Session::open(&shared.bundle, backend)?));
         let batch_tokens = if backend == Backend::Cpu { 0 } else { batch_tokens };
-        let mut model = Self { shared, session, backend, batch_tokens, suffixes: HashMap::new() };
+        let heads = Arc::new(Mutex::new(Heads::open(&shared.heads, backend)?));
+        let mut model = Self { shared, session, heads, backend, batch_tokens, suffixes: HashMap::new() };
         model.probe().map_err(|error| Error::Runtime(error.to_string()))?;
         Ok(model)
     }
@@ -133,6 +144,7 @@ impl Model {
             models.push(Self {
                 shared: twin.shared.clone(),
                 session: twin.session.clone(),
+                heads: twin.heads.clone(),
                 suffixes: HashMap::new(),
                 ..*twin
             });
@@ -140,8 +152,13 @@ impl Model {
         Ok(models)
     }
 
-    pub fn version(&self) -> &str {
-        &self.shared.bundle.version
+    pub fn version(&self) -> String {
+        let heads = self.shared.heads.version.iter().map(|version| format!("+heads.{version}"));
+        [self.shared.bundle.version.clone()].into_iter().chain(heads).collect()
+    }
+
+    pub fn decoding(&self) -> &Decoding {
+        &self.shared.bundle.manifest.decoding
     }
 
     pub fn labels(&self) -> &Labels {
@@ -155,11 +172,18 @@ impl Model {
 
     /// Runs a fixed sentence, to tell a broken device from a note that the model can't take.
     pub fn probe(&mut self) -> Result<()> {
-        self.score(&[Passage { context: String::new(), text: "No complaints." }]).map(drop)
+        self.score(&[Passage { context: String::new(), text: "No complaints.", is_needed: true }]).map(drop)
+    }
+
+    /// The mentions in a sentence, if the site has its own token classifier.
+    pub fn given_spans(&mut self, text: &str) -> Result<Option<Vec<GivenSpan>>> {
+        self.heads.lock().unwrap_or_else(PoisonError::into_inner).mentions(&self.shared.heads, text)
     }
 
     pub fn score(&mut self, passages: &[Passage]) -> Result<Vec<Scores>> {
-        let Shared { bundle, encoder, metrics } = &*self.shared;
+        let Shared { bundle, encoder, heads, metrics } = &*self.shared;
+        let decoding = &bundle.manifest.decoding;
+        let least_relevance = |passage: usize| if passages[passage].is_needed { 0.0 } else { decoding.least_relevance };
         let started = Instant::now();
         let (mut scores, mut windows) = (Vec::new(), Vec::new());
         for (index, passage) in passages.iter().enumerate() {
@@ -177,14 +201,20 @@ impl Model {
             let rows: Vec<&[i64]> = batch.iter().map(|&index| windows[index].1.ids.as_slice()).collect();
             let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
             let started = Instant::now();
-            let logits = session.run(&rows).map_err(|error| Error::Inference(error.to_string()))?;
+            let logits = session
+                .run(&rows, least_relevance(windows[batch[0]].0))
+                .map_err(|error| Error::Inference(error.to_string()))?;
             drop(session);
             metrics.step(Step::Infer, started);
             metrics.batch(rows.len(), rows.len() * logits.width);
             for (row, &index) in batch.iter().enumerate() {
                 let (passage, window) = &windows[index];
-                scores[*passage].add(window, &logits, row, rows.len())?;
+                scores[*passage].add(window, &logits, row, rows.len(), least_relevance(*passage))?;
             }
+        }
+        let mut own_heads = self.heads.lock().unwrap_or_else(PoisonError::into_inner);
+        for (passage, scores) in passages.iter().zip(&mut scores) {
+            own_heads.judge_domains(heads, passage.text, scores, decoding.least_domain)?;
         }
         Ok(scores)
     }

@@ -27,12 +27,18 @@ fn model(backend: Backend, batch_tokens: usize) -> Model {
         Package::Cpu.install().unwrap();
     }
     let bundle = Bundle::load(None).unwrap();
-    let shared = Shared { encoder: tokens::Encoder::new(&bundle).unwrap(), bundle, metrics: Metrics::new() };
+    let shared = Shared {
+        encoder: tokens::Encoder::new(&bundle).unwrap(),
+        bundle,
+        heads: heads::Plan::default(),
+        metrics: Metrics::new(),
+    };
     Model::open(Arc::new(shared), backend, batch_tokens).unwrap()
 }
 
 fn probabilities(model: &mut Model, references: &[Reference]) -> Vec<Probabilities> {
-    let passages: Vec<_> = references.iter().map(|r| Passage { context: r.context.clone(), text: &r.text }).collect();
+    let passages: Vec<_> =
+        references.iter().map(|r| Passage { context: r.context.clone(), text: &r.text, is_needed: true }).collect();
     let flatten = |scores: Scores| {
         let tokens = 0..scores.words.last().unwrap().tokens.end;
         let each = |head| tokens.clone().flat_map(|token| scores.probabilities(head, token..token + 1)).collect();
@@ -42,7 +48,7 @@ fn probabilities(model: &mut Model, references: &[Reference]) -> Vec<Probabiliti
             ("temporality".into(), each(Head::Temporality)),
             ("experiencer".into(), each(Head::Experiencer)),
             ("concept".into(), scores.probabilities(Head::Concept, tokens.clone())),
-            ("domains".into(), scores.domains.concat()),
+            ("domains".into(), scores.domains.iter().flat_map(|domain| domain.probabilities.clone()).collect()),
         ])
     };
     model.score(&passages).unwrap().into_iter().map(flatten).collect()

@@ -39,34 +39,23 @@ impl Encoder {
         let mut tokenizer = Tokenizer::from_bytes(&bundle.tokenizer).map_err(invalid)?;
         // A tokenizer file may ask for both, and truncation would drop the end of a sentence.
         tokenizer.with_padding(None).with_truncation(None).map_err(invalid)?;
-        let id =
-            |token| tokenizer.token_to_id(token).map(i64::from).ok_or_else(|| invalid(format!("no {token}").into()));
-        let (start, separator) = (id("[CLS]")?, id("[SEP]")?);
+        let (start, separator) = (bundle.manifest.start_token, bundle.manifest.separator_token);
         let (window_tokens, overlap_tokens) = (bundle.manifest.window_tokens, bundle.manifest.overlap_tokens);
         Ok(Self { tokenizer, start, separator, window_tokens, overlap_tokens })
     }
 
     /// The ids that follow a sentence of this section. The section's first token tells enough, and is fast.
     pub fn suffix(&self, context: &str) -> Result<Vec<i64>> {
-        let section = self.tokenize(context)?.get_ids().first().map(|&id| i64::from(id));
+        let section = tokenize(&self.tokenizer, context, false)?.get_ids().first().map(|&id| i64::from(id));
         Ok([self.separator].into_iter().chain(section).collect())
     }
 
     pub fn encode(&self, suffix: &[i64], sentence: &str) -> Result<(Vec<Word>, Vec<Window>)> {
-        let encoding = self.tokenize(sentence)?;
-        let (ids, word_ids) = (encoding.get_ids(), encoding.get_word_ids());
-        let mut words: Vec<Word> = Vec::new();
-        for (token, &(start, end)) in encoding.get_offsets().iter().enumerate() {
-            match words.last_mut() {
-                // One character, such as "☒", can become several words.
-                Some(word) if word_ids[token - 1] == word_ids[token] || start < word.bytes.end => {
-                    (word.bytes.end, word.tokens.end) = (end.max(word.bytes.end), token + 1);
-                }
-                _ => words.push(Word { bytes: start..end, tokens: token..token + 1 }),
-            }
-        }
+        let encoding = tokenize(&self.tokenizer, sentence, false)?;
+        let (ids, words) = (encoding.get_ids(), words(sentence, encoding.get_offsets(), encoding.get_word_ids()));
         let room = self.window_tokens - 1 - suffix.len();
-        let windows = cover(ids.len(), room, self.overlap_tokens).into_iter().map(|(seen, kept)| {
+        let tokens = words.last().map_or(0, |word| word.tokens.end);
+        let windows = cover(tokens, room, self.overlap_tokens).into_iter().map(|(seen, kept)| {
             let sentence = ids[seen.clone()].iter().map(|&id| i64::from(id));
             let position = |token: usize| 1 + token - seen.start;
             Window {
@@ -77,11 +66,34 @@ impl Encoder {
         });
         Ok((words, windows.collect()))
     }
+}
 
-    fn tokenize(&self, text: &str) -> Result<tokenizers::Encoding> {
-        // The tokenizer's own message could quote the text.
-        self.tokenizer.encode(text, false).map_err(|_| Error::Inference("the tokenizer failed".into()))
+pub(super) fn tokenize(tokenizer: &Tokenizer, text: &str, add_special_tokens: bool) -> Result<tokenizers::Encoding> {
+    // The tokenizer's own message could quote the text.
+    tokenizer.encode(text, add_special_tokens).map_err(|_| Error::Inference("the tokenizer failed".into()))
+}
+
+/// Groups the tokens of `text`. Some tokenizers count the space before a word, or the mark after it, as part of it.
+pub(super) fn words(text: &str, offsets: &[(usize, usize)], word_ids: &[Option<u32>]) -> Vec<Word> {
+    let is_mark = |c: char| c.is_ascii_punctuation();
+    let mut words: Vec<Word> = Vec::new();
+    for (token, &(start, end)) in offsets.iter().enumerate() {
+        let letters = text.get(start..end).unwrap_or_default().trim_start();
+        let start = end - letters.len();
+        let goes_on = |word: &Word| {
+            let touches = word_ids[word.tokens.start] == word_ids[token];
+            touches && !letters.starts_with(is_mark) && !text[word.bytes.clone()].ends_with(is_mark)
+        };
+        match words.last_mut() {
+            _ if letters.is_empty() => {}
+            // One character, such as "☒", can become several words.
+            Some(word) if start < word.bytes.end || goes_on(word) => {
+                (word.bytes.end, word.tokens.end) = (end.max(word.bytes.end), token + 1);
+            }
+            _ => words.push(Word { bytes: start..end, tokens: token..token + 1 }),
+        }
     }
+    words
 }
 
 /// For each window, the tokens that it sees and those that it decides.

@@ -80,6 +80,8 @@ pub(crate) enum Position {
     After,
     /// In the line that introduces the list of which the mention is an item.
     LeadIn,
+    /// Before a list of nothing but mentions, which ends in "or" and with the sentence.
+    List,
     /// Neither in the sentence nor in the id of its section.
     Nowhere,
 }

@@ -51,6 +51,12 @@ impl Rules {
         })
     }
 
+    /// The group of a concept, or `None` if there is no such concept.
+    pub fn group(&self, concept: &str) -> Option<&str> {
+        let entries = self.concepts.iter().flat_map(|file| &file.concept).filter(|entry| entry.id == concept);
+        entries.filter_map(|entry| entry.group.as_deref()).next_back()
+    }
+
     /// A hash of what the rules say.
     pub fn version(&self) -> &str {
         &self.version

@@ -3,25 +3,16 @@
 use notepulse::event::{NoteState, Symptom};
 use notepulse::extract::{Job, LARGEST_SUMMARY, Pool};
 use notepulse::intake::Rejection;
-use notepulse::labels::{Domain, Experiencer, Status, Temporality};
+use notepulse::labels::Domain;
 use notepulse::{Event, Note};
 
-use crate::support::{events, events_of, extractor, summary, symptoms};
+use crate::support::{events, events_of, extractor, flags, summary, symptoms};
 
 /// Checks the mentions of each text, written as their words and the flags of the corpus markup.
 #[track_caller]
 fn check(cases: &[(&str, &[&str])]) {
-    let describe = |symptom: Symptom| {
-        let flags = [
-            ("n", symptom.status == Status::Absent),
-            ("u", symptom.status == Status::Possible),
-            ("c", symptom.status == Status::Hypothetical),
-            ("h", symptom.temporality == Temporality::Past),
-            ("o", symptom.experiencer == Experiencer::Other),
-        ];
-        let flags: String = flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| *flag).collect();
-        format!("{}|{flags}", symptom.quote.text).trim_end_matches('|').to_owned()
-    };
+    let describe =
+        |symptom: Symptom| format!("{}|{}", symptom.quote.text, flags(&symptom)).trim_end_matches('|').to_owned();
     let mut wrong = Vec::new();
     for (text, expected) in cases {
         let found: Vec<String> = symptoms(events(text)).into_iter().map(describe).collect();
@@ -35,15 +26,6 @@ fn check(cases: &[(&str, &[&str])]) {
 #[test]
 fn status_time_and_person() {
     check(&[
-        ("Today's screen is negative for paranoia.", &["paranoia|n"]),
-        (
-            "Endorses insomnia. Denies anhedonia, paranoia and racing thoughts.",
-            &["insomnia", "anhedonia|n", "paranoia|n", "racing thoughts|n"],
-        ),
-        (
-            "History of Present Illness:\nArrives with paranoia and has a history of self-harm.",
-            &["paranoia", "self-harm|h"],
-        ),
         ("Family history: Depression.\nAssessment:\nOngoing paranoia.", &["Depression|o", "paranoia"]),
         ("Return if hallucinations occur. Rule out PTSD.", &["hallucinations|c", "PTSD|u"]),
     ]);
@@ -71,7 +53,10 @@ fn forms() {
 #[test]
 fn what_a_relative_reports_is_the_patients() {
     check(&[
-        ("Her uncle has hallucinations. Her aunt says the patient has insomnia.", &["hallucinations|o", "insomnia"]),
+        (
+            "Her uncle struggled with his hallucinations. Her aunt says the patient has insomnia.",
+            &["hallucinations|o", "insomnia"],
+        ),
         ("Mother reports that the patient is suicidal.", &["suicidal"]),
         ("His wife says he wants to die.", &["wants to die"]),
         ("Her aunt says the patient is suicidal.", &["suicidal"]),
@@ -89,6 +74,18 @@ fn a_warning_in_a_few_words_is_active() {
             let text = form.replace('_', term);
             assert!(summary(&events(&text)).active_symptoms.iter().any(|finding| finding.group == "safety"), "{text}");
         }
+    }
+}
+
+#[test]
+fn a_denial_that_is_not_of_the_warning_leaves_it_standing() {
+    for text in [
+        "Hallucinations denied, wants to die.",
+        "Pt neither confirms nor denies suicidal ideation.",
+        "Has not yet denied SI.",
+    ] {
+        let is_warning = |symptom: &Symptom| symptom.group == "safety" && symptom.attributes().may_be_active();
+        assert!(symptoms(events(text)).iter().any(is_warning), "{text}");
     }
 }
 

@@ -3,9 +3,12 @@
 mod annotate;
 mod config;
 mod docs;
+mod evaluate;
 mod extract;
 mod files;
 mod kafka;
+mod known_faults;
+mod labelled;
 mod properties;
 mod rules;
 mod runtime;

@@ -8,6 +8,7 @@ use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use notepulse::event::{Summary, Symptom};
+use notepulse::labels::{Experiencer, Status, Temporality};
 use notepulse::model::{Device, Package};
 use notepulse::rules::Rules;
 use notepulse::text::Splitter;
@@ -42,6 +43,18 @@ pub fn symptoms(events: Vec<Event>) -> Vec<Symptom> {
         .into_iter()
         .filter_map(|event| if let Event::Symptom(symptom) = event { Some(symptom) } else { None })
         .collect()
+}
+
+/// A mention's attributes as the flags of the corpus markup.
+pub fn flags(symptom: &Symptom) -> String {
+    let flags = [
+        ('n', symptom.status == Status::Absent),
+        ('u', symptom.status == Status::Possible),
+        ('c', symptom.status == Status::Hypothetical),
+        ('h', symptom.temporality == Temporality::Past),
+        ('o', symptom.experiencer == Experiencer::Other),
+    ];
+    flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).collect()
 }
 
 pub fn summary(events: &[Event]) -> &Summary {
