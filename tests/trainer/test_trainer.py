@@ -97,7 +97,7 @@ def test_the_embedding_stays_close_to_the_original_encoders(binary):
     ids, mask = inputs([vocabulary.frame("", vocabulary.tokenizer.encode(each.text).ids) for each in sentences])
     with torch.no_grad():
         expected = (original.eval()(ids, mask)[-1] * mask[..., None]).sum(1)
-        assert torch.cosine_similarity(network(ids, mask)["embedding"], expected).mean() > 0.8
+        assert torch.cosine_similarity(network(ids, mask)["embedding"], expected).mean() > 0.88
 
 
 def tiny_model(family, folder):
