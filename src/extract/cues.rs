@@ -87,6 +87,7 @@ impl Cues {
     ) -> Option<Range<usize>> {
         let reaches = |words: &&Range<usize>| self.reaches(cue, words, text, sentence, mention);
         let nearest = match cue.position {
+            Position::Into => found.iter().find(|words| words.start < mention.start && mention.start < words.end),
             Position::After => found.iter().filter(|words| words.start >= mention.end).take(MOST_TRIES).find(reaches),
             _ => found.iter().rev().filter(|words| words.end <= mention.start).take(MOST_TRIES).find(reaches),
         };
@@ -104,7 +105,7 @@ impl Cues {
         let between = match cue.position {
             Position::Before => &text[words.end..mention.start],
             Position::After => &text[mention.end..words.start],
-            Position::List => return true,
+            Position::List | Position::Into => return true,
             Position::Nowhere => return false,
             Position::LeadIn => text[sentence.start..mention.start].trim_start_matches(|c: char| c.is_ascii_digit()),
         };

@@ -82,6 +82,8 @@ pub(crate) enum Position {
     LeadIn,
     /// Before a list of nothing but mentions, which ends in "or" and with the sentence.
     List,
+    /// Starting before the mention and ending within it.
+    Into,
     /// Neither in the sentence nor in the id of its section.
     Nowhere,
 }

@@ -83,6 +83,9 @@ fn a_denial_that_is_not_of_the_warning_leaves_it_standing() {
         "Hallucinations denied, wants to die.",
         "Pt neither confirms nor denies suicidal ideation.",
         "Has not yet denied SI.",
+        "Denies pain and wants to die.",
+        "No nausea, wants to kill himself.",
+        "Denies voices and wishes she were dead.",
     ] {
         let is_warning = |symptom: &Symptom| symptom.group == "safety" && symptom.attributes().may_be_active();
         assert!(symptoms(events(text)).iter().any(is_warning), "{text}");
