@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
@@ -23,6 +23,8 @@ pub struct Config {
     pub topics: Topics,
     /// The model, the rules and the device.
     pub extract: extract::Options,
+    /// The fitted model, and what it is fitted to.
+    pub risk: Risk,
     /// Metrics and probes.
     pub http: Http,
     /// Settings that are handed to every Kafka client as they are.
@@ -36,7 +38,9 @@ pub struct Config {
 pub struct Kafka {
     /// `HOST:PORT`, several with commas.
     pub brokers: String,
-    /// A stage's consumer group is this, a dot and the stage's name.
+    /// The stages that `run` starts.
+    pub stages: Stages,
+    /// The consumer group of `extract` is this and `.extract`.
     pub group: String,
     /// A name that this replica keeps across restarts and shares with no other.
     pub instance: Option<String>,
@@ -54,6 +58,7 @@ impl Default for Kafka {
     fn default() -> Self {
         Self {
             brokers: String::new(),
+            stages: Stages::All,
             group: "notepulse".into(),
             instance: None,
             delivery: Delivery::ExactlyOnce,
@@ -62,6 +67,18 @@ impl Default for Kafka {
             drain_seconds: 20,
         }
     }
+}
+
+/// The stages of a replica.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Stages {
+    /// Both.
+    All,
+    /// From notes to summaries.
+    Extract,
+    /// From summaries to risks and alerts.
+    Risk,
 }
 
 /// How often a note's events appear.
@@ -85,8 +102,14 @@ pub struct Topics {
     pub symptoms: String,
     /// For `sentiment` events.
     pub sentiments: String,
-    /// For `summary` events.
+    /// For `summary` events, and the updates that travel with them.
     pub summaries: String,
+    /// For `risk` events.
+    pub risks: String,
+    /// For `alert` events.
+    pub alerts: String,
+    /// For patient state. It also names the consumer group of `risk`.
+    pub state: String,
     /// For records that can't be read.
     pub dead_letters: String,
     /// The partitions of a topic that has to be created.
@@ -102,11 +125,37 @@ impl Default for Topics {
             symptoms: "notepulse.symptoms".into(),
             sentiments: "notepulse.sentiments".into(),
             summaries: "notepulse.summaries".into(),
+            risks: "notepulse.risks".into(),
+            alerts: "notepulse.alerts".into(),
+            state: "notepulse.state".into(),
             dead_letters: "notepulse.dead-letters".into(),
             partitions: 12,
             replication: -1,
         }
     }
+}
+
+/// The `[risk]` table.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Risk {
+    /// A file from `notepulse fit risk`, to use instead of the index.
+    pub model: Option<PathBuf>,
+    /// What `notepulse fit risk` counts as a readmission.
+    pub readmission: Readmission,
+}
+
+/// Which unplanned inpatient stays count as readmissions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Readmission {
+    /// All of them.
+    #[default]
+    AllCause,
+    /// Those that are marked `psychiatric`.
+    Psychiatric,
 }
 
 /// The `[http]` table.
@@ -150,8 +199,8 @@ fn read_file(file: &Path) -> Result<Table> {
         *settings = flattened("", std::mem::take(settings));
     }
     // A path in the file means the same wherever the service is started.
-    for key in ["model", "heads", "rules"] {
-        if let Some(Value::String(path)) = table.get_mut("extract").and_then(|extract| extract.get_mut(key)) {
+    for (section, key) in [("extract", "model"), ("extract", "heads"), ("extract", "rules"), ("risk", "model")] {
+        if let Some(Value::String(path)) = table.get_mut(section).and_then(|section| section.get_mut(key)) {
             *path = file.with_file_name("").join(&*path).display().to_string();
         }
     }

@@ -126,6 +126,11 @@ impl Polarity {
 }
 
 /// A label as events spell it.
-pub(crate) fn name(label: impl Serialize) -> String {
+pub fn name(label: impl Serialize) -> String {
     serde_json::json!(label).as_str().unwrap_or_default().to_owned()
+}
+
+/// A label for people.
+pub fn in_words(label: impl Serialize) -> String {
+    name(label).replace('_', " ")
 }

@@ -39,11 +39,15 @@ pub mod learn;
 pub mod metrics;
 pub mod model;
 mod note;
+mod page;
+pub mod risk;
 pub mod rules;
 mod strict_toml;
 pub mod text;
+mod update;
 
 pub use error::{Error, Result};
 pub use event::Event;
 pub use extract::{Extractor, Options};
 pub use note::Note;
+pub use update::{News, Update};

@@ -4,11 +4,13 @@ use std::time::Instant;
 
 use prometheus::core::Collector;
 use prometheus::{
-    Histogram, HistogramOpts, HistogramVec, IntCounterVec, IntGaugeVec, Opts, Registry, TextEncoder,
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGaugeVec, Opts, Registry, TextEncoder,
     exponential_buckets,
 };
 
+use crate::event::{Alert, AlertKind, AlertState, Priority};
 use crate::intake::Reason;
+use crate::labels::name;
 use crate::model::DeviceChoice;
 
 /// A part of the work whose time is measured.
@@ -20,10 +22,11 @@ pub(crate) enum Step {
     Infer,
     Decode,
     Serialize,
+    Score,
     Commit,
 }
 
-const STEP_NAMES: [&str; 7] = ["parse", "split", "tokenize", "infer", "decode", "serialize", "commit"];
+const STEP_NAMES: [&str; 8] = ["parse", "split", "tokenize", "infer", "decode", "serialize", "score", "commit"];
 
 /// The metrics of one process. Clones share their values.
 #[derive(Debug, Clone)]
@@ -34,6 +37,9 @@ pub struct Metrics {
     batch_tokens: Histogram,
     device: IntGaugeVec,
     model: IntGaugeVec,
+    risk_model: IntGaugeVec,
+    alerts: IntCounterVec,
+    state: IntGaugeVec,
     pub(crate) notes: IntCounterVec,
     pub(crate) events: IntCounterVec,
     pub(crate) dead_letters: IntCounterVec,
@@ -42,6 +48,7 @@ pub struct Metrics {
     pub(crate) lag: IntGaugeVec,
     pub(crate) buffered_bytes: IntGaugeVec,
     pub(crate) paused_partitions: IntGaugeVec,
+    pub(crate) restoring_partitions: IntGaugeVec,
 }
 
 impl Metrics {
@@ -83,6 +90,10 @@ impl Metrics {
             lag: gauge("lag_records", "Records not yet committed.", &["stage", "topic", "partition"])?,
             buffered_bytes: gauge("buffered_bytes", "Input that is read but not yet committed.", &["stage"])?,
             paused_partitions: gauge("paused_partitions", "Partitions paused to bound memory.", &["stage"])?,
+            restoring_partitions: gauge("restoring_partitions", "Partitions whose state is not yet read.", &["stage"])?,
+            risk_model: gauge("risk_model_info", "The index or fitted model in use, and its rules.", &["model"])?,
+            alerts: counter("alerts_total", "Committed alerts.", &["kind", "priority", "state", "backfill"])?,
+            state: gauge("state_entries", "Patients and notes in this replica's state.", &["kind"])?,
             registry,
         })
     }
@@ -102,6 +113,34 @@ impl Metrics {
         }
     }
 
+    /// Shows the series of the `risk` stage at zero.
+    pub(crate) fn start_risk(&self, model: &str) {
+        self.risk_model.with_label_values(&[model]).set(1);
+        self.state_size(0, 0);
+        for kind in AlertKind::ALL {
+            for priority in [Priority::Review, Priority::Urgent] {
+                for state in [AlertState::Raised, AlertState::Withdrawn] {
+                    for backfill in [false, true] {
+                        self.alerts(kind, priority, state, backfill);
+                    }
+                }
+            }
+        }
+    }
+
+    pub(crate) fn count_alert(&self, alert: &Alert) {
+        self.alerts(alert.kind, alert.priority, alert.state, alert.backfill).inc();
+    }
+
+    fn alerts(&self, kind: AlertKind, priority: Priority, state: AlertState, backfill: bool) -> IntCounter {
+        self.alerts.with_label_values(&[name(kind), name(priority), name(state), backfill.to_string()])
+    }
+
+    pub(crate) fn state_size(&self, patients: usize, notes: usize) {
+        self.state.with_label_values(&["patients"]).set(patients as i64);
+        self.state.with_label_values(&["notes"]).set(notes as i64);
+    }
+
     pub(crate) fn describe(&self, choice: &DeviceChoice, model: &str, rules: &str) {
         self.device.with_label_values(&[choice.device, choice.reason]).set(1);
         self.model.with_label_values(&[model, rules, env!("CARGO_PKG_VERSION")]).set(1);
@@ -119,6 +158,21 @@ impl Metrics {
     /// How often the model has run. It grows also in the middle of a long note.
     pub(crate) fn model_runs(&self) -> u64 {
         self.batch_rows.get_sample_count()
+    }
+
+    /// How many records a stage has committed the events of.
+    pub fn records_committed(&self, stage: &str) -> u64 {
+        self.notes.with_label_values(&[stage]).get()
+    }
+
+    /// How many events are committed. A record's are counted before the record is.
+    pub fn events_committed(&self) -> u64 {
+        self.events
+            .collect()
+            .iter()
+            .flat_map(|family| family.get_metric())
+            .map(|series| series.get_counter().get_value() as u64)
+            .sum()
     }
 
     /// All metrics in Prometheus's text format.

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use anyhow::Context;
 use clap::Args;
 use crossbeam_channel::{Receiver, never, select_biased};
+use notepulse::Event;
 use notepulse::extract::{Job, Pool};
-use notepulse::intake::Rejection;
 use notepulse::intake::files::Input;
-use notepulse::{Event, Note};
+use notepulse::intake::{Item, Rejection};
 
 use super::flags::{ConfigFlag, ExtractFlags};
 use super::inputs::Files;
@@ -96,19 +96,12 @@ struct Annotated {
 impl Job for FileJob {
     type Output = Annotated;
 
-    fn note(&self) -> Result<Note, Rejection> {
-        self.input.note()
+    fn item(&self) -> Result<Item, Rejection> {
+        self.input.item()
     }
 
     fn finish(self, events: Result<Vec<Event>, Rejection>) -> Annotated {
-        let lines = events.map(|events| {
-            let mut lines = Vec::new();
-            for event in events {
-                lines.extend_from_slice(&event.to_json());
-                lines.push(b'\n');
-            }
-            lines
-        });
+        let lines = events.map(|events| Event::to_lines(&events));
         Annotated { number: self.number, size: self.input.size(), origin: self.input.origin, lines }
     }
 }

@@ -10,7 +10,7 @@ use clap::Args;
 use notepulse::config::Config;
 use notepulse::event::Span;
 use notepulse::extract::{Job, Pool};
-use notepulse::intake::Rejection;
+use notepulse::intake::{Item, Rejection};
 use notepulse::learn::labelled::{LabelledMention, LabelledNote};
 use notepulse::learn::{Comparison, Report};
 use notepulse::rules::Rules;
@@ -95,8 +95,8 @@ struct NumberedNote(usize, Note);
 impl Job for NumberedNote {
     type Output = (usize, Result<Vec<Event>, Rejection>);
 
-    fn note(&self) -> Result<Note, Rejection> {
-        Ok(self.1.clone())
+    fn item(&self) -> Result<Item, Rejection> {
+        Ok(Item::Note(self.1.clone()))
     }
 
     fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output {
@@ -132,8 +132,10 @@ fn read_events(path: &Path, notes: &[LabelledNote]) -> notepulse::Result<(Vec<Ve
     let mut events = vec![Vec::new(); notes.len()];
     let (inputs, mut progress) = inputs::open(vec![path.to_owned()])?;
     for input in inputs {
-        match input.event() {
-            Ok(Some(event)) if let Some(&number) = numbers.get(event.header().note_id.as_str()) => {
+        match input.event(&["symptom", "sentiment", "summary"]) {
+            Ok(Some(event))
+                if let Some(&number) = event.note_header().and_then(|header| numbers.get(&*header.note_id)) =>
+            {
                 events[number].push(event)
             }
             Ok(_) => {}

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
+use chrono::{DateTime, Utc};
 use clap::Args;
 use notepulse::config::Config;
 use notepulse::model::Device;
+use notepulse::risk::Policy;
+use notepulse::rules::Rules;
 
 #[derive(Args)]
 pub struct ConfigFlag {
@@ -72,4 +75,62 @@ impl KafkaFlags {
             config.topics.notes = topic;
         }
     }
+}
+
+#[derive(Args)]
+pub struct RiskModelFlag {
+    /// A file from `fit risk`, to use instead of the index
+    #[arg(long, value_name = "FILE")]
+    risk_model: Option<PathBuf>,
+}
+
+impl RiskModelFlag {
+    pub fn apply(self, config: &mut Config) {
+        config.risk.model = self.risk_model.or(config.risk.model.take());
+    }
+}
+
+/// For the commands that follow patients through files of events.
+#[derive(Args)]
+pub struct HistoryFlags {
+    #[command(flatten)]
+    config: ConfigFlag,
+    /// Rule files to lay over the built-in ones
+    #[arg(long, value_name = "DIR")]
+    rules: Option<PathBuf>,
+    /// When the events arrive that did not come through Kafka, in RFC 3339 [default: the present]
+    #[arg(long, value_name = "TIME")]
+    now: Option<DateTime<Utc>>,
+}
+
+impl HistoryFlags {
+    pub fn load(self) -> notepulse::Result<(Config, DateTime<Utc>)> {
+        let mut config = self.config.load()?;
+        config.extract.rules = self.rules.or(config.extract.rules);
+        Ok((config, self.now.unwrap_or_else(Utc::now)))
+    }
+}
+
+#[derive(Args)]
+pub struct ReplayFlags {
+    #[command(flatten)]
+    history: HistoryFlags,
+    #[command(flatten)]
+    model: RiskModelFlag,
+}
+
+impl ReplayFlags {
+    pub fn config(self) -> notepulse::Result<(Config, DateTime<Utc>)> {
+        let (mut config, now) = self.history.load()?;
+        self.model.apply(&mut config);
+        Ok((config, now))
+    }
+}
+
+pub fn rules(config: &Config) -> notepulse::Result<Rules> {
+    Rules::load(config.extract.rules.as_deref())
+}
+
+pub fn policy(config: &Config) -> notepulse::Result<Policy> {
+    Policy::new(&rules(config)?, config.risk.model.as_deref())
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use notepulse::Error;
+use notepulse::intake::Rejection;
 use notepulse::intake::files::{self, Input, STANDARD_INPUT};
-
 use notepulse::learn::labelled::{self, LabelledSet};
 use notepulse::rules::Rules;
+use notepulse::{Error, Event};
 
 use super::Rejected;
 
@@ -25,6 +25,35 @@ impl Files {
     /// The notes, read as they are needed.
     pub fn open(self) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
         open(self.paths)
+    }
+}
+
+#[derive(Args)]
+pub struct EventFiles {
+    /// Events as JSON Lines, from `annotate` or from the topics [default: standard input]
+    #[arg(value_name = "FILE")]
+    paths: Vec<PathBuf>,
+}
+
+impl EventFiles {
+    /// Hands `take` each event of these `kinds`, and reports those that can't be read or that it rejects.
+    pub fn for_each(
+        self,
+        kinds: &[&str],
+        mut take: impl FnMut(Event) -> io::Result<Result<(), Rejection>>,
+    ) -> anyhow::Result<Progress> {
+        let (inputs, mut progress) = open(self.paths)?;
+        for input in inputs {
+            let outcome = match input.event(kinds) {
+                Ok(Some(event)) => progress.printing(|| take(event))?,
+                other => other.map(drop),
+            };
+            if let Err(rejection) = outcome {
+                progress.reject(&input.origin, rejection);
+            }
+            progress.advance(input.size());
+        }
+        Ok(progress)
     }
 }
 
@@ -72,7 +101,7 @@ impl LabelledFiles {
 /// A bar on standard error, drawn only on a terminal.
 pub struct Progress {
     bar: ProgressBar,
-    notes: usize,
+    inputs: usize,
     rejected: Rejected,
 }
 
@@ -85,12 +114,12 @@ impl Progress {
             (ProgressBar::new(paths.iter().map(size).sum()), "{wide_bar} {percent}% {msg}, {eta} left")
         };
         bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
-        Self { bar, notes: 0, rejected: 0 }
+        Self { bar, inputs: 0, rejected: 0 }
     }
 
     pub fn advance(&mut self, bytes: usize) {
-        self.notes += 1;
-        self.bar.set_message(format!("{} notes", self.notes));
+        self.inputs += 1;
+        self.bar.set_message(format!("{} inputs", self.inputs));
         self.bar.inc(bytes as u64);
     }
 
@@ -107,7 +136,7 @@ impl Progress {
     pub fn finish(self) -> Rejected {
         self.bar.finish_and_clear();
         if self.rejected > 0 {
-            eprintln!("{} of {} inputs were rejected", self.rejected, self.notes);
+            eprintln!("{} of {} inputs were rejected", self.rejected, self.inputs);
         }
         self.rejected
     }

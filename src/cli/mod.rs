@@ -5,13 +5,16 @@ mod convert;
 mod demo;
 mod evaluate;
 mod export;
+mod fit;
 mod flags;
 mod http;
 mod inputs;
 mod logging;
+mod risk;
 mod run;
 mod schema;
 mod send;
+mod service;
 mod setup;
 mod split;
 
@@ -28,18 +31,23 @@ use clap::Parser;
     installation; 3 if Kafka, the device or the output failed."
 )]
 enum Command {
-    /// Streams a few fictional notes through an in-process broker and shows their events
+    /// Streams a fictional ward through an in-process broker, shows its alerts, and writes its report
     Demo(demo::Demo),
-    /// Runs the service: notes from Kafka in, events out
+    /// Runs the service: notes from Kafka in; events, risks and alerts out
     Run(run::Run),
     /// Writes the events of files, folders or standard input as JSON Lines
     Annotate(annotate::Annotate),
+    /// Writes the risks and alerts that follow from the events of `annotate`
+    Risk(risk::Risk),
     /// Puts the notes of files on the notes topic
     Send(send::Send),
     /// Measures accuracy on labelled notes
     Evaluate(evaluate::Evaluate),
     /// Writes events in another form
     Export(export::Export),
+    /// Fits a model to your own data
+    #[command(subcommand)]
+    Fit(fit::Fit),
     /// Writes labelled notes of any format as JSON Lines
     Convert(convert::Convert),
     /// Installs ONNX Runtime
@@ -60,9 +68,11 @@ pub fn main() -> ExitCode {
         Command::Demo(demo) => demo.execute().map(|()| 0),
         Command::Run(run) => run.execute().map(|()| 0),
         Command::Annotate(annotate) => annotate.execute(),
+        Command::Risk(risk) => risk.execute(),
         Command::Send(send) => send.execute(),
         Command::Evaluate(evaluate) => evaluate.execute(),
         Command::Export(export) => export.execute(),
+        Command::Fit(fit) => fit.execute(),
         Command::Convert(convert) => convert.execute(),
         Command::Setup(setup) => setup.execute().map(|()| 0),
         Command::Split(split) => split.execute(),

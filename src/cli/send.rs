@@ -74,5 +74,5 @@ fn record(input: &Input, patient: Option<&str>) -> Result<(String, Vec<u8>), Rej
             return Err(Rejection::new(Reason::MissingPatient, "plain text names no patient; give --patient ID"));
         }
     };
-    Ok((native::parse_with_patient(&json)?.patient_id.unwrap_or_default(), json))
+    Ok((native::parse_with_patient(&json)?.patient_id().unwrap_or_default().to_owned(), json))
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use notepulse::intake::Item;
 use notepulse::rules::Rules;
 use notepulse::text::{CodePoints, Sentence, Splitter};
 use serde_json::json;
@@ -25,8 +26,9 @@ impl Split {
         let splitter = Splitter::new(&Rules::load(self.rules.as_deref())?);
         let (inputs, mut progress) = self.files.open()?;
         for input in inputs {
-            match input.note() {
-                Ok(note) => {
+            match input.item() {
+                Ok(Item::Update(_)) => {}
+                Ok(Item::Note(note)) => {
                     let mut offsets = CodePoints::new(&note.text);
                     let describe = |sentence: &Sentence| {
                         let (span, text) = (offsets.span(&sentence.range), &note.text[sentence.range.clone()]);

@@ -1,8 +1,14 @@
 //! Events in the forms that other tools read.
 
+pub mod fhir;
+pub mod html;
 pub mod label_studio;
+pub mod omop;
+mod ward;
 
 use std::collections::HashMap;
+
+pub use ward::{Ward, WardBuilder};
 
 use crate::event::{Event, Sentiment, Summary, Symptom};
 
@@ -26,7 +32,7 @@ pub struct Gatherer {
 impl Gatherer {
     /// Takes an event, and gives the note that it completes.
     pub fn add(&mut self, event: Event) -> Option<NoteEvents> {
-        let id = event.header().summary_id.clone();
+        let id = event.note_header()?.summary_id.clone();
         match event {
             Event::Symptom(symptom) => self.waiting.entry(id).or_default().0.push(symptom),
             Event::Sentiment(sentiment) => self.waiting.entry(id).or_default().1.push(sentiment),
@@ -34,6 +40,7 @@ impl Gatherer {
                 let (symptoms, sentiments) = self.waiting.remove(&id).unwrap_or_default();
                 return Some(NoteEvents { summary, symptoms, sentiments });
             }
+            _ => {}
         }
         None
     }

@@ -5,17 +5,16 @@ use std::ops::Range;
 use super::concepts::Concept;
 use super::findings::Findings;
 use super::summary;
-use crate::event::{Cue, Event, Header, Quote, SCHEMA, SentenceSpan, Sentiment, Span, Symptom};
-use crate::text::{CodePoints, Sentence};
+use crate::event::{Cue, Event, Header, ID_DIGITS, Quote, SCHEMA, SentenceSpan, Sentiment, Span, Symptom};
+use crate::text::{CodePoints, Sentence, Splitter};
 use crate::{Note, digest};
-
-const ID_DIGITS: usize = 32;
 
 /// What all notes share.
 pub(super) struct EventWriter {
     pub model: String,
     pub concepts: Vec<Concept>,
     pub with_text: bool,
+    pub splitter: Splitter,
 }
 
 impl EventWriter {
@@ -62,7 +61,8 @@ impl EventWriter {
             }));
             spans.push(SentenceSpan { span, section });
         }
-        let mut summary = summary::summarize(derived(&header, "summary"), note, spans.len(), &symptoms, &sentiments);
+        let mut summary =
+            summary::summarize(derived(&header, "summary"), note, spans.len(), &symptoms, &sentiments, &self.splitter);
         if self.with_text {
             (summary.text, summary.sentences) = (Some(note.standing_text().to_owned()), Some(spans));
         }

@@ -66,7 +66,6 @@ impl Default for Options {
 }
 
 struct Shared {
-    splitter: Splitter,
     cues: cues::Cues,
     writer: events::EventWriter,
     device: DeviceChoice,
@@ -106,13 +105,14 @@ impl Extractor {
             model: format!("{}+rules.{}", model.version(), rules.version()),
             concepts: concepts::resolve(&model.labels().concept, &rules)?,
             with_text: options.with_text,
+            splitter: Splitter::new(&rules),
         };
         tracing::info!(model = writer.model, "running on {}: {}", device.device, device.detail);
         metrics.describe(&device, &model.version(), rules.version());
         let workers = NonZeroUsize::new(options.threads).or(std::thread::available_parallelism().ok());
         let workers = workers.map_or(1, NonZeroUsize::get);
-        let (splitter, cancelled) = (Splitter::new(&rules), Arc::default());
-        Ok(Self { shared: Arc::new(Shared { splitter, cues, writer, device, workers, cancelled, metrics }), model })
+        let cancelled = Arc::default();
+        Ok(Self { shared: Arc::new(Shared { cues, writer, device, workers, cancelled, metrics }), model })
     }
 
     /// The device in use, and why.
@@ -134,7 +134,7 @@ impl Extractor {
     pub fn extract_all(&mut self, notes: &[Note]) -> Result<Vec<Vec<Event>>> {
         let shared = self.shared.clone();
         let started = Instant::now();
-        let sentences: Vec<_> = notes.iter().map(|note| shared.splitter.split(note.standing_text())).collect();
+        let sentences: Vec<_> = notes.iter().map(|note| shared.writer.splitter.split(note.standing_text())).collect();
         shared.metrics.step(Step::Split, started);
 
         let mut findings = Vec::new();
@@ -166,7 +166,7 @@ impl Extractor {
         let (shared, text) = (self.shared.clone(), note.standing_text());
         let places: Vec<usize> = text.char_indices().map(|(byte, _)| byte).collect();
         let byte = |code_point: usize| places.get(code_point).copied().unwrap_or(text.len());
-        let (sentences, mut findings) = (shared.splitter.split(text), Vec::new());
+        let (sentences, mut findings) = (shared.writer.splitter.split(text), Vec::new());
         let mut given = vec![Vec::new(); sentences.len()];
         for span in spans {
             // A span that runs on into a second sentence is judged by its part in the first.

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::Extractor;
 use crate::event::Event;
-use crate::intake::{Reason, Rejection};
+use crate::intake::{Item, Reason, Rejection};
 use crate::metrics::Step;
 use crate::{Error, Note, Result};
 
@@ -22,10 +22,10 @@ pub trait Job: Send + 'static {
     /// What the caller gets back.
     type Output: Send + 'static;
 
-    /// Reads the note.
-    fn note(&self) -> Result<Note, Rejection>;
+    /// Reads the note or the update.
+    fn item(&self) -> Result<Item, Rejection>;
 
-    /// Turns the note's events, or the reason why it has none, into the output.
+    /// Turns the item's events, or the reason why it has none, into the output.
     fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output;
 }
 
@@ -115,10 +115,11 @@ fn run_group<J: Job>(
     let (mut jobs, mut notes, mut bytes) = (Vec::new(), Vec::new(), 0);
     for job in [first].into_iter().chain(waiting.try_iter()) {
         let started = Instant::now();
-        let note = job.note();
+        let item = job.item();
         metrics.step(Step::Parse, started);
-        match note {
-            Ok(note) => {
+        match item {
+            Ok(Item::Update(update)) => finish(job, Ok(vec![update.into_event(&extractor.shared.writer.model)]))?,
+            Ok(Item::Note(note)) => {
                 bytes += note.text.len() + 1;
                 jobs.push(job);
                 notes.push(note);

@@ -8,6 +8,7 @@ use super::findings::rounded;
 use crate::Note;
 use crate::event::{Counts, DomainSummary, Finding, Header, NoteState, Quote, Sentiment, Span, Summary, Symptom};
 use crate::labels::{Domain, Experiencer, Polarity, SAFETY_GROUP, Status, Temporality};
+use crate::text::Splitter;
 
 /// The most bytes of a summary as JSON.
 pub const LARGEST_SUMMARY: usize = 64_000;
@@ -22,6 +23,7 @@ pub(super) fn summarize(
     sentences: usize,
     symptoms: &[(Symptom, &str)],
     sentiments: &[Sentiment],
+    splitter: &Splitter,
 ) -> Summary {
     let own = || {
         symptoms.iter().filter(|(s, _)| s.temporality == Temporality::Current && s.experiencer == Experiencer::Patient)
@@ -55,13 +57,13 @@ pub(super) fn summarize(
 
     let ranked = by_importance(own().filter(|(s, _)| matches!(s.status, Status::Present | Status::Possible)));
     let (safety, others) = ranked.split_at(ranked.partition_point(|(symptom, _)| symptom.group == SAFETY_GROUP));
-    add_findings(&mut summary, safety, &mut room);
+    add_findings(&mut summary, safety, splitter, &mut room);
     for (&domain, entry) in &mut summary.domains {
         let candidates = sentiments.iter().filter(|sentiment| sentiment.domain == domain);
         let surest = candidates.max_by_key(|s| (s.polarity == Polarity::Negative, s.confidence.to_bits()));
         entry.evidence = surest.and_then(|s| room.admit(excerpt(&s.quote.text, s.quote.start, s.quote.start)));
     }
-    add_findings(&mut summary, others, &mut room);
+    add_findings(&mut summary, others, splitter, &mut room);
     Summary { header, received: note.received, truncated: room.ran_out, ..summary }
 }
 
@@ -88,8 +90,11 @@ fn by_importance<'a>(symptoms: impl Iterator<Item = &'a (Symptom, &'a str)>) -> 
     ranked.into_iter().map(|(_, entry)| entry).collect()
 }
 
-fn add_findings(summary: &mut Summary, symptoms: &[&(Symptom, &str)], room: &mut Room) {
+fn add_findings(summary: &mut Summary, symptoms: &[&(Symptom, &str)], splitter: &Splitter, room: &mut Room) {
     for (symptom, sentence) in symptoms {
+        let heading =
+            (symptom.group == SAFETY_GROUP).then(|| sentence[..splitter.heading_length(sentence)].chars().count());
+        let after_heading = heading.filter(|&length| length > 0).map(|length| symptom.sentence.start + length);
         let finding = Finding {
             event_id: symptom.header.event_id.clone(),
             concept: symptom.concept.clone(),
@@ -97,6 +102,7 @@ fn add_findings(summary: &mut Summary, symptoms: &[&(Symptom, &str)], room: &mut
             confidence: symptom.confidence,
             span: Span { start: symptom.quote.start, end: symptom.quote.end },
             evidence: excerpt(sentence, symptom.sentence.start, symptom.quote.start.midpoint(symptom.quote.end)),
+            after_heading: after_heading.filter(|&start| start <= symptom.quote.start),
         };
         let list = if symptom.status == Status::Present {
             &mut summary.active_symptoms

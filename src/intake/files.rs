@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use serde_json::value::RawValue;
 use walkdir::WalkDir;
 
-use super::{LARGEST_RECORD, LONGEST_TEXT, Reason, Rejection, native};
+use super::{Item, LARGEST_RECORD, LONGEST_TEXT, Reason, Rejection, native};
 use crate::{Event, Note, digest};
 
 /// The path that stands for standard input.
@@ -49,23 +49,21 @@ pub enum Content {
 }
 
 impl Input {
-    /// Parses the note.
-    pub fn note(&self) -> Result<Note, Rejection> {
+    /// Parses the note or the update.
+    pub fn item(&self) -> Result<Item, Rejection> {
         match self.content.as_ref().map_err(Rejection::clone)? {
-            Content::Json(json) => native::parse(json),
-            Content::Text(text) => Ok(Note { note_id: self.text_id(), text: text.clone(), ..Note::default() }),
+            Content::Json(json) => native::parse_item(json),
+            Content::Text(text) => {
+                Ok(Item::Note(Note { note_id: self.text_id(), text: text.clone(), ..Note::default() }))
+            }
         }
     }
 
-    /// Parses an event. One of an unknown type is `None`, since readers must pass over those.
-    pub fn event(&self) -> Result<Option<Event>, Rejection> {
-        let no_event = || Rejection::new(Reason::InvalidField, "it is not an event as `annotate` writes them");
-        let Content::Json(json) = self.content.as_ref().map_err(Rejection::clone)? else { return Err(no_event()) };
-        let value: serde_json::Value = serde_json::from_slice(json).map_err(|error| native::invalid_json(&error))?;
-        match value["type"].as_str() {
-            Some("symptom" | "sentiment" | "summary") => serde_json::from_value(value).map_err(|_| no_event()),
-            Some(_) => Ok(None),
-            None => Err(no_event()),
+    /// Parses an event of one of these `kinds`, and passes over any other.
+    pub fn event(&self, kinds: &[&str]) -> Result<Option<Event>, Rejection> {
+        match self.content.as_ref().map_err(Rejection::clone)? {
+            Content::Json(json) => Event::parse(json, kinds),
+            Content::Text(_) => Err(Rejection::new(Reason::InvalidJson, "it holds text, not the events of `annotate`")),
         }
     }
 
@@ -123,9 +121,14 @@ pub fn read(path: &Path) -> impl Iterator<Item = Input> + Send + use<> {
 
 /// The whole text of a file.
 pub(crate) fn text(path: &Path) -> Result<String, Rejection> {
+    text_up_to(path, LONGEST_TEXT)
+}
+
+/// The whole text of a file of at most `limit` bytes.
+pub(crate) fn text_up_to(path: &Path, limit: usize) -> Result<String, Rejection> {
     let mut bytes = Vec::new();
-    decoded(File::open(path)?).take(LONGEST_TEXT as u64 + 1).read_to_end(&mut bytes)?;
-    plain_text(&bytes)
+    decoded(File::open(path)?).take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    plain_text(&bytes, limit)
 }
 
 fn decoded(source: impl Read) -> impl Read {
@@ -165,7 +168,7 @@ fn open(path: &Path, name: &str) -> Result<Inputs, Rejection> {
         }
         // A title or a broken first line does not turn many patients' notes into one text.
         if !JSON_LINE.is_match(&head) {
-            return Ok(single(name, plain_text(&head).map(Content::Text)));
+            return Ok(single(name, plain_text(&head, LONGEST_TEXT).map(Content::Text)));
         }
     }
     Ok(Box::new(Lines { name: name.to_owned(), reader: Some(Cursor::new(head).chain(reader)), number: 0 }))
@@ -175,9 +178,9 @@ fn single(name: &str, content: Result<Content, Rejection>) -> Inputs {
     Box::new(std::iter::once(Input { origin: name.to_owned(), content }))
 }
 
-fn plain_text(bytes: &[u8]) -> Result<String, Rejection> {
-    if bytes.len() > LONGEST_TEXT {
-        return Err(Rejection::too_large("the text", LONGEST_TEXT));
+fn plain_text(bytes: &[u8], limit: usize) -> Result<String, Rejection> {
+    if bytes.len() > limit {
+        return Err(Rejection::too_large("the text", limit));
     }
     Ok(super::utf8(bytes)?.to_owned())
 }

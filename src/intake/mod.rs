@@ -1,12 +1,43 @@
-//! From bytes to notes.
+//! From bytes to notes and updates.
 
 pub mod files;
 pub mod native;
+
+use chrono::{DateTime, Utc};
+
+use crate::{Note, Update};
 
 /// The most bytes of text in one note.
 pub const LONGEST_TEXT: usize = 10_000_000;
 /// The most bytes in one record or line. JSON's escapes make it larger than its text.
 pub const LARGEST_RECORD: usize = 32_000_000;
+
+/// What an input holds.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Item {
+    /// Text for the model.
+    Note(Note),
+    /// News that goes straight to the `risk` stage.
+    Update(Update),
+}
+
+impl Item {
+    /// The patient.
+    pub fn patient_id(&self) -> Option<&str> {
+        match self {
+            Self::Note(note) => note.patient_id.as_deref(),
+            Self::Update(update) => Some(&update.patient_id),
+        }
+    }
+
+    /// The item as it came in a Kafka record with this timestamp.
+    pub fn received_at(self, received: Option<DateTime<Utc>>) -> Self {
+        match self {
+            Self::Note(note) => Self::Note(Note { received, ..note }),
+            Self::Update(update) => Self::Update(Update { received, ..update }),
+        }
+    }
+}
 
 /// Why an input gave no events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

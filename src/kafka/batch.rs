@@ -1,40 +1,42 @@
-//! Everything that one commit writes: events, dead letters and offsets.
+//! Everything that one commit writes: events, dead letters, state and offsets.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::Utc;
 
-use super::stage::{Headers, Outcome, Output, Record};
-use super::topics::Topic;
+use super::routes::Routes;
+use super::stage::{Outcome, Output, Record};
 use crate::intake::{Reason, Rejection};
 use crate::metrics::Metrics;
-
-const HEADER_PREFIX: &str = "notepulse.";
-
-/// Where a stage's records come from and may go.
-pub(super) struct Routes {
-    pub input: String,
-    pub dead_letters: String,
-    pub topics: HashMap<String, Topic>,
-}
+use crate::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Batch {
     pub outputs: Vec<Output>,
+    /// For the changelog.
+    pub changes: Vec<Output>,
     /// The offset after each partition's last record.
     pub offsets: BTreeMap<i32, i64>,
     records: Vec<(Arc<Record>, Option<Rejection>)>,
 }
 
 impl Batch {
-    pub fn new(ready: Vec<(Arc<Record>, Outcome)>, routes: &Routes) -> Self {
+    pub fn new(ready: Vec<(Arc<Record>, Outcome)>, routes: &Routes) -> Result<Self> {
         let mut batch = Self::default();
         for (record, outcome) in ready {
             let rejection = match outcome.and_then(|outputs| routes.addressed(&record, outputs)) {
                 Ok(outputs) => {
-                    batch.outputs.extend(outputs);
+                    for output in outputs {
+                        let list =
+                            if routes.is_changelog(&output.topic) { &mut batch.changes } else { &mut batch.outputs };
+                        list.push(output);
+                    }
                     None
+                }
+                // The stage's state has moved on, and would no longer be what its changelog says.
+                Err(Rejection { reason: Reason::OutputTooLarge, detail }) if routes.changelog.is_some() => {
+                    return Err(Error::Config(format!("{detail}; raise it to 1 MB or more. Nothing is lost")));
                 }
                 Err(rejection) => {
                     batch.outputs.push(routes.dead_letter(&record, &rejection));
@@ -44,7 +46,7 @@ impl Batch {
             batch.offsets.insert(record.partition, record.offset + 1);
             batch.records.push((record, rejection));
         }
-        batch
+        Ok(batch)
     }
 
     /// Counts and logs the batch, once it is committed.
@@ -65,62 +67,4 @@ impl Batch {
             }
         }
     }
-}
-
-impl Routes {
-    /// The outputs with their origin, if all fit: one that does not would fail every transaction that holds it.
-    fn addressed(&self, record: &Record, mut outputs: Vec<Output>) -> Outcome {
-        let origin = self.origin(record);
-        for output in &mut outputs {
-            output.headers.extend_from_slice(&origin);
-            if self.topics.get(&output.topic).is_some_and(|topic| output.size() > topic.room) {
-                let detail =
-                    format!("an event of {} bytes is over `max.message.bytes` of {}", output.size(), output.topic);
-                return Err(Rejection::new(Reason::OutputTooLarge, detail));
-            }
-        }
-        Ok(outputs)
-    }
-
-    fn dead_letter(&self, record: &Record, rejection: &Rejection) -> Output {
-        let topic = self.topics[&self.dead_letters];
-        let mut ours = self.origin(record);
-        ours.extend([header("reason", rejection.reason.code()), header("detail", &rejection.detail)]);
-        ours.extend(record.timestamp.map(|time| header("origin.timestamp", time.timestamp_millis())));
-        // A letter that was sent again and failed again carries only the latest reason.
-        let theirs = record.headers.iter().filter(|(name, _)| !name.starts_with(HEADER_PREFIX));
-        let mut letter = Output {
-            topic: self.dead_letters.clone(),
-            // Keeps the order of a partition's dead letters, which may have no key.
-            partition: Some(record.partition % topic.partitions),
-            key: record.key.clone(),
-            value: record.value.clone(),
-            headers: theirs.chain(&ours).cloned().collect(),
-            event_type: None,
-        };
-        if letter.size() > topic.room {
-            tracing::error!(
-                topic = self.input,
-                record.partition,
-                record.offset,
-                "the record is over `max.message.bytes` of {}, so its dead letter holds only its address",
-                self.dead_letters
-            );
-            ours.push(header("omitted", letter.size()));
-            letter = Output { key: None, value: Some(Vec::new()), headers: ours, ..letter };
-        }
-        letter
-    }
-
-    fn origin(&self, record: &Record) -> Headers {
-        vec![
-            header("origin.topic", &self.input),
-            header("origin.partition", record.partition),
-            header("origin.offset", record.offset),
-        ]
-    }
-}
-
-fn header(name: &str, value: impl ToString) -> (String, Option<Vec<u8>>) {
-    (format!("{HEADER_PREFIX}{name}"), Some(value.to_string().into_bytes()))
 }

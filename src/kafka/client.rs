@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
-use rdkafka::error::KafkaError;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 
 use crate::config::{Config, Delivery};
 use crate::intake::LARGEST_RECORD;
@@ -101,7 +101,8 @@ pub(super) fn log(level: RDKafkaLogLevel, facility: &str, message: &str) {
 pub(super) fn log_error(error: &KafkaError, reason: &str) {
     static WARNED: Mutex<BTreeMap<String, Instant>> = Mutex::new(BTreeMap::new());
     let (mut warned, kind) = (WARNED.lock().unwrap_or_else(PoisonError::into_inner), error.to_string());
-    if warned.get(&kind).is_some_and(|at| at.elapsed() < WARNING_INTERVAL) {
+    let is_no_fault = error.rdkafka_error_code() == Some(RDKafkaErrorCode::PartitionEOF);
+    if is_no_fault || warned.get(&kind).is_some_and(|at| at.elapsed() < WARNING_INTERVAL) {
         tracing::debug!("Kafka: {reason}");
     } else {
         tracing::warn!("Kafka: {reason}");

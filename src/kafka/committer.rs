@@ -10,6 +10,7 @@ use rdkafka::{Offset, TopicPartitionList};
 use super::batch::Batch;
 use super::client::{self, TRANSACTION_TIMEOUT};
 use super::reader::Reader;
+use super::stage::Output;
 use super::writer::Writer;
 use crate::config::{Config, Delivery};
 use crate::{Error, Result};
@@ -63,7 +64,9 @@ impl Committer {
         let offsets = offsets(batch, &reader.topic).map_err(unknown)?;
         if self.delivery == Delivery::AtLeastOnce {
             // A new consumer gets no records while the brokers are away, so an outage fails only one commit.
-            self.write(batch).map_err(Failure::Unknown)?;
+            self.write(batch.outputs.iter()).map_err(Failure::Unknown)?;
+            // State says that an alert was sent, so it must not arrive before the alert has.
+            self.write(batch.changes.iter()).map_err(Failure::Unknown)?;
             return reader
                 .consumer
                 .commit(&offsets, CommitMode::Sync)
@@ -71,7 +74,9 @@ impl Committer {
         }
         let producer = &self.writer.producer;
         producer.begin_transaction().map_err(unknown)?;
-        if let Err(cause) = self.write(batch).and_then(|()| self.add_offsets(&offsets, reader)) {
+        if let Err(cause) =
+            self.write(batch.outputs.iter().chain(&batch.changes)).and_then(|()| self.add_offsets(&offsets, reader))
+        {
             return Err(match producer.abort_transaction(TRANSACTION_TIMEOUT) {
                 Ok(()) => Failure::Aborted(cause),
                 Err(_) => Failure::Unknown(cause),
@@ -81,12 +86,13 @@ impl Committer {
         producer.commit_transaction(TRANSACTION_TIMEOUT).map_err(unknown)
     }
 
-    fn write(&self, batch: &Batch) -> Result<(), String> {
-        for (number, output) in batch.outputs.iter().enumerate() {
+    fn write<'a>(&self, outputs: impl Iterator<Item = &'a Output>) -> Result<(), String> {
+        let outputs: Vec<&Output> = outputs.collect();
+        for (number, output) in outputs.iter().enumerate() {
             self.writer.write(number, output);
         }
         match self.writer.settle().first() {
-            Some((number, error)) => Err(format!("topic {}: {error}", batch.outputs[*number].topic)),
+            Some((number, error)) => Err(format!("topic {}: {error}", outputs[*number].topic)),
             None => Ok(()),
         }
     }

@@ -3,9 +3,11 @@
 use std::time::{Duration, Instant};
 
 use super::Control;
-use super::batch::Routes;
+
 use super::committer::Committer;
 use super::reader::Reader;
+use super::restorer::Restorer;
+use super::routes::Routes;
 use super::stage::Wiring;
 use super::topics::Catalog;
 use crate::config::Config;
@@ -23,7 +25,8 @@ pub(super) struct Identity {
 
 impl Identity {
     pub fn new(config: &Config, wiring: &Wiring) -> Self {
-        let group = format!("{}.{}", config.kafka.group, wiring.name);
+        // Two groups on one changelog would overwrite each other's state, as a backfill's group otherwise would.
+        let group = format!("{}.{}", wiring.changelog.as_ref().unwrap_or(&config.kafka.group), wiring.name);
         // Replicas with one id would fence each other, so an unnamed one makes up its own.
         let random = || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
         let instance =
@@ -40,6 +43,9 @@ pub(super) fn find_routes(config: &Config, wiring: &Wiring, control: &Control) -
         return Err(Error::Config(format!("topic {input} can't be both the input and an output")));
     }
     names.push(&input);
+    if let Some(changelog) = wiring.changelog.as_deref().filter(|changelog| names.contains(changelog)) {
+        return Err(Error::Config(format!("topic {changelog} can't hold both state and other records")));
+    }
     names.sort_unstable();
     names.dedup();
 
@@ -49,13 +55,20 @@ pub(super) fn find_routes(config: &Config, wiring: &Wiring, control: &Control) -
         return Ok(None);
     }
     let mut topics = catalog.ensure(&names)?;
-    topics.remove(&input);
-    Ok(Some(Routes { input, dead_letters, topics }))
+    let (changelog, partitions) = (wiring.changelog.clone(), topics[&input].partitions);
+    if let Some(name) = &changelog {
+        topics.insert(name.clone(), catalog.ensure_compacted(name, partitions)?);
+    } else {
+        topics.remove(&input);
+    }
+    let routes = Routes { input, dead_letters, changelog, topics };
+    routes.check_partitions(partitions).map(|()| Some(routes))
 }
 
 pub(super) struct Connection {
     pub committer: Committer,
     pub reader: Reader,
+    pub restorer: Option<Restorer>,
 }
 
 impl Connection {
@@ -74,7 +87,9 @@ impl Connection {
         }
         let reader = Reader::join(config, &identity.group, &routes.input)?;
         tracing::info!(group = identity.group, delivery = ?config.kafka.delivery, "reading {}", routes.input);
-        Ok(Some(Self { committer, reader }))
+        let restorer =
+            routes.changelog.as_ref().map(|topic| Restorer::new(config, &identity.group, topic)).transpose()?;
+        Ok(Some(Self { committer, reader, restorer }))
     }
 }
 

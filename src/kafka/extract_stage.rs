@@ -9,9 +9,9 @@ use super::stage::{Outcome, Output, Record, Stage, Ticket, Wiring};
 use crate::config::Topics;
 use crate::event::Event;
 use crate::extract::{Extractor, Job, Pool};
-use crate::intake::{Rejection, native};
+use crate::intake::{Item, Rejection, native};
 use crate::metrics::Metrics;
-use crate::{Error, Note, Result};
+use crate::{Error, Result};
 
 /// Runs a pool of extractors on the notes topic.
 pub struct ExtractStage {
@@ -38,7 +38,8 @@ impl Stage for ExtractStage {
             name: "extract",
             input: notes,
             outputs: vec![symptoms, sentiments, summaries],
-            event_types: &["symptom", "sentiment", "summary"],
+            changelog: None,
+            event_types: &["symptom", "sentiment", "summary", "encounter", "death", "merge", "erasure"],
             workers: self.pool.workers(),
             bytes_per_worker: self.pool.bytes_per_worker(),
         }
@@ -70,23 +71,12 @@ struct RecordJob {
 impl Job for RecordJob {
     type Output = (Ticket, Outcome);
 
-    fn note(&self) -> Result<Note, Rejection> {
-        let note = native::parse_with_patient(self.record.value.as_deref().unwrap_or_default())?;
-        Ok(Note { received: self.record.timestamp, ..note })
+    fn item(&self) -> Result<Item, Rejection> {
+        let item = native::parse_with_patient(self.record.value.as_deref().unwrap_or_default())?;
+        Ok(item.received_at(self.record.timestamp))
     }
 
     fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output {
-        let output = |event: Event| Output {
-            topic: match event {
-                Event::Symptom(_) => self.topics.symptoms.clone(),
-                Event::Sentiment(_) => self.topics.sentiments.clone(),
-                Event::Summary(_) => self.topics.summaries.clone(),
-            },
-            key: event.header().patient_id.clone().map(String::into_bytes),
-            value: Some(event.to_json()),
-            event_type: Some(event.kind()),
-            ..Output::default()
-        };
-        (self.ticket, events.map(|events| events.into_iter().map(output).collect()))
+        (self.ticket, events.map(|events| events.iter().map(|event| Output::of_event(event, &self.topics)).collect()))
     }
 }

@@ -21,6 +21,8 @@ struct Lane {
     next_offset: i64,
     epoch: u64,
     paused: bool,
+    /// Whether its records wait for the stage's state.
+    held: bool,
 }
 
 #[derive(Default)]
@@ -37,6 +39,10 @@ impl Lanes {
     pub fn open(&mut self, partition: i32) {
         self.epochs += 1;
         self.lanes.insert(partition, Lane { epoch: self.epochs, ..Lane::default() });
+    }
+
+    pub fn set_held(&mut self, partition: i32, held: bool) {
+        self.lanes.entry(partition).and_modify(|lane| lane.held = held);
     }
 
     /// Drops a partition's work, and says whether it was open.
@@ -65,7 +71,7 @@ impl Lanes {
             return None;
         }
         let mut in_turn = self.lanes.range(self.turn + 1..).chain(self.lanes.range(..=self.turn));
-        self.turn = *in_turn.find(|(_, lane)| lane.submitted < lane.slots.len())?.0;
+        self.turn = *in_turn.find(|(_, lane)| !lane.held && lane.submitted < lane.slots.len())?.0;
         let lane = self.lanes.get_mut(&self.turn)?;
         let record = lane.slots[lane.submitted].record.clone();
         lane.submitted += 1;

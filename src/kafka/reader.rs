@@ -76,6 +76,8 @@ impl Reader {
             ("fetch.queue.backoff.ms", "10"),
             ("fetch.wait.max.ms", "100"),
             ("statistics.interval.ms", "1000"),
+            // New partitions are noticed long before a producer, at five minutes, moves keys to them.
+            ("topic.metadata.refresh.interval.ms", "5000"),
         ];
         let mut settings = client::settings(config, &defaults)?;
         if let Some(instance) = &config.kafka.instance {
@@ -108,11 +110,12 @@ impl Reader {
     }
 }
 
-fn is_final(error: &KafkaError) -> bool {
+pub(super) fn is_final(error: &KafkaError) -> bool {
     use RDKafkaErrorCode::{AutoOffsetReset, Fatal, GroupAuthorizationFailed, TopicAuthorizationFailed};
     matches!(
         error,
         KafkaError::MessageConsumptionFatal(_)
+            | KafkaError::MetadataFetch(TopicAuthorizationFailed)
             | KafkaError::MessageConsumption(
                 Fatal | GroupAuthorizationFailed | TopicAuthorizationFailed | AutoOffsetReset
             )

@@ -8,8 +8,9 @@ use chrono::{DateTime, Utc};
 use rdkafka::Message;
 use rdkafka::message::{BorrowedMessage, Headers as _};
 
-use crate::Result;
+use crate::config::Topics;
 use crate::intake::Rejection;
+use crate::{Event, Result};
 
 /// The headers of a record, in order.
 pub type Headers = Vec<(String, Option<Vec<u8>>)>;
@@ -70,6 +71,24 @@ pub struct Output {
 }
 
 impl Output {
+    /// An event on its topic, under its patient's id.
+    pub(super) fn of_event(event: &Event, topics: &Topics) -> Self {
+        let topic = match event {
+            Event::Symptom(_) => &topics.symptoms,
+            Event::Sentiment(_) => &topics.sentiments,
+            Event::Risk(_) => &topics.risks,
+            Event::Alert(_) => &topics.alerts,
+            _ => &topics.summaries,
+        };
+        Self {
+            topic: topic.clone(),
+            key: event.patient_id().map(Vec::from),
+            value: Some(event.to_json()),
+            event_type: Some(event.kind()),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn size(&self) -> usize {
         size(&self.key, &self.value, &self.headers)
     }
@@ -103,6 +122,9 @@ pub struct Wiring {
     pub input: String,
     /// The output topics, but for that of dead letters.
     pub outputs: Vec<String>,
+    /// A compacted topic for the stage's state, which the loop reads back on assignment. Outputs to it go to the
+    /// partition of their input. A stage that has one may also write to its own input.
+    pub changelog: Option<String>,
     /// The types of event that it writes.
     pub event_types: &'static [&'static str],
     /// How many records it can work on at once.
@@ -113,8 +135,8 @@ pub struct Wiring {
 
 /// The work between reading and writing. No method but `finished` and `assigned` may block.
 ///
-/// A stage with state finishes each partition's records in order and keeps their changes in an overlay.
-/// Every commit takes all that it has finished: `committed` applies the overlay and `aborted` drops it.
+/// A stage with state finishes each partition's records in order. Every commit takes all that it has finished:
+/// their changes stay at `committed`, and must be taken back at `aborted`.
 pub trait Stage {
     /// What the stage reads and writes.
     fn wiring(&self) -> Wiring;
@@ -130,10 +152,18 @@ pub trait Stage {
         0
     }
 
-    /// Records of this partition will follow, from its committed offset on: the time to restore its state.
+    /// Records of this partition will follow, from its committed offset on.
     fn assigned(&mut self, _partition: i32) -> Result<()> {
         Ok(())
     }
+
+    /// Takes a committed record of the changelog. An error stops the loop, and must not quote the record.
+    fn restore(&mut self, _record: &Record) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// This partition's changelog has been read to its end. None of its records is submitted before.
+    fn restored(&mut self, _partition: i32) {}
 
     /// This partition is gone, and its uncommitted work with it.
     fn revoked(&mut self, _partition: i32) {}

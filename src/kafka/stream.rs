@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use rdkafka::Statistics;
 
 use super::Control;
-use super::batch::{Batch, Routes};
+use super::batch::Batch;
 use super::committer::Failure;
 use super::connection::{self, Connection, Identity};
 use super::lanes::Lanes;
 use super::reader::{Notice, Reader};
+use super::routes::Routes;
 use super::stage::{Stage, Wiring};
 use crate::config::Config;
 use crate::metrics::{Metrics, Step};
@@ -38,12 +39,14 @@ pub fn run(stage: &mut impl Stage, config: &Config, metrics: &Metrics, control: 
         control,
         lanes: Lanes::default(),
         has_joined: false,
+        is_connected: true,
+        restoring: 0,
         progress: 0,
         failures: 0,
         next_commit: Instant::now(),
     };
-    while let Some(connection) = Connection::open(config, &stream.routes, &identity, control)? {
-        let ended = stream.serve(&connection);
+    while let Some(mut connection) = Connection::open(config, &stream.routes, &identity, control)? {
+        let ended = stream.serve(&mut connection);
         control.set_ready(false);
         stream.has_joined = false;
         stream.revoke(&stream.lanes.partitions());
@@ -61,6 +64,9 @@ struct Stream<'a, S> {
     control: &'a Control,
     lanes: Lanes,
     has_joined: bool,
+    is_connected: bool,
+    /// The number of partitions whose state is not yet read.
+    restoring: usize,
     progress: u64,
     failures: u32,
     next_commit: Instant,
@@ -68,10 +74,11 @@ struct Stream<'a, S> {
 
 impl<S: Stage> Stream<'_, S> {
     /// Returns when the loop has drained, or needs new clients.
-    fn serve(&mut self, connection: &Connection) -> Result<()> {
+    fn serve(&mut self, connection: &mut Connection) -> Result<()> {
         let mut stopping_since = None;
         loop {
-            self.poll(&connection.reader)?;
+            self.poll(connection)?;
+            self.restore(connection)?;
             if self.control.is_stopping() {
                 let waited = stopping_since.get_or_insert_with(Instant::now).elapsed();
                 if !self.lanes.has_started_work() {
@@ -89,6 +96,10 @@ impl<S: Stage> Stream<'_, S> {
             if self.lanes.has_ready() && is_due {
                 // The workers get enough to do while this thread waits for the broker.
                 self.submit();
+                // A stage with state has changed it for all that it was given, so all of that goes into the commit.
+                if self.wiring.changelog.is_some() {
+                    self.collect()?;
+                }
                 if !self.commit(connection)? {
                     return Ok(());
                 }
@@ -96,18 +107,18 @@ impl<S: Stage> Stream<'_, S> {
         }
     }
 
-    fn poll(&mut self, reader: &Reader) -> Result<()> {
-        let is_idle = self.lanes.bytes() == 0;
+    fn poll(&mut self, connection: &mut Connection) -> Result<()> {
+        let is_idle = self.lanes.bytes() == 0 && self.restoring == 0;
         let mut patience = if is_idle { IDLE_WAIT } else { Duration::ZERO };
         for _ in 0..MOST_RECORDS_A_TURN {
-            let (notices, record) = reader.poll(std::mem::take(&mut patience))?;
+            let (notices, record) = connection.reader.poll(std::mem::take(&mut patience))?;
             for notice in notices {
-                self.attend(notice, reader)?;
+                self.attend(notice, connection)?;
             }
             let is_exhausted = record.is_none();
             record.into_iter().for_each(|record| self.lanes.push(record));
             for (partition, paused) in self.lanes.flow_changes(self.config.kafka.buffer_bytes) {
-                self.set_paused(reader, partition, paused)?;
+                self.set_paused(&connection.reader, partition, paused)?;
             }
             if is_exhausted {
                 break;
@@ -119,24 +130,49 @@ impl<S: Stage> Stream<'_, S> {
         Ok(())
     }
 
-    fn attend(&mut self, notice: Notice, reader: &Reader) -> Result<()> {
+    fn restore(&mut self, connection: &mut Connection) -> Result<()> {
+        if let Some(restorer) = &mut connection.restorer {
+            if let Some((partition, took)) = restorer.advance(self.stage, &self.routes)? {
+                tracing::info!(partition, "restored its state in {:.1} s", took.as_secs_f64());
+                self.lanes.set_held(partition, false);
+                self.stage.restored(partition);
+            }
+            self.restoring = restorer.pending();
+            self.metrics.restoring_partitions.with_label_values(&[self.wiring.name]).set(self.restoring as i64);
+            if self.restoring > 0 {
+                self.control.note_progress();
+            }
+        }
+        self.control.set_ready(self.has_joined && self.is_connected && self.restoring == 0);
+        Ok(())
+    }
+
+    fn attend(&mut self, notice: Notice, connection: &mut Connection) -> Result<()> {
         match notice {
             Notice::Assigned(partitions) => {
-                self.has_joined = true;
-                self.control.set_ready(true);
+                (self.has_joined, self.is_connected) = (true, true);
                 tracing::info!(?partitions, "assigned");
                 for partition in partitions {
                     // A pause outlives the assignment in which it was made.
-                    self.set_paused(reader, partition, false)?;
+                    self.set_paused(&connection.reader, partition, false)?;
                     self.lanes.open(partition);
                     self.stage.assigned(partition)?;
+                    if let Some(restorer) = &mut connection.restorer {
+                        self.routes
+                            .check_partitions(self.routes.topics[&self.routes.input].partitions.max(partition + 1))?;
+                        self.lanes.set_held(partition, true);
+                        restorer.begin(partition);
+                    }
                 }
             }
             Notice::Revoked(partitions) => {
                 tracing::info!(?partitions, "revoked");
                 self.revoke(&partitions);
+                if let Some(restorer) = &mut connection.restorer {
+                    partitions.iter().try_for_each(|&partition| restorer.end(partition).map(drop))?;
+                }
             }
-            Notice::Statistics(statistics) => self.observe(&statistics),
+            Notice::Statistics(statistics) => self.observe(&statistics)?,
         }
         Ok(())
     }
@@ -160,9 +196,9 @@ impl<S: Stage> Stream<'_, S> {
         }
     }
 
-    fn observe(&self, statistics: &Statistics) {
-        let is_connected = statistics.brokers.values().any(|broker| broker.state == "UP");
-        self.control.set_ready(self.has_joined && is_connected);
+    fn observe(&mut self, statistics: &Statistics) -> Result<()> {
+        self.is_connected = statistics.brokers.values().any(|broker| broker.state == "UP");
+
         let (stage, topic) = (self.wiring.name, self.wiring.input.as_str());
         self.metrics.buffered_bytes.with_label_values(&[stage]).set(self.lanes.bytes() as i64);
         self.metrics.paused_partitions.with_label_values(&[stage]).set(self.lanes.paused() as i64);
@@ -177,6 +213,9 @@ impl<S: Stage> Stream<'_, S> {
                 self.metrics.lag.with_label_values(&[stage, topic, &partition.to_string()]).set(lag);
             }
         }
+        let last =
+            statistics.topics.get(topic).and_then(|topic| topic.partitions.keys().max()).filter(|&&last| last >= 0);
+        last.map_or(Ok(()), |last| self.routes.check_partitions(last + 1))
     }
 
     fn submit(&mut self) {
@@ -202,7 +241,7 @@ impl<S: Stage> Stream<'_, S> {
     /// Commits what is ready, and says whether the connection can still be used.
     fn commit(&mut self, connection: &Connection) -> Result<bool> {
         let started = Instant::now();
-        let batch = Batch::new(self.lanes.take_ready(), &self.routes);
+        let batch = Batch::new(self.lanes.take_ready(), &self.routes)?;
         let result = connection.committer.commit(&batch, &connection.reader);
         self.metrics.step(Step::Commit, started);
         let outcome = if result.is_ok() { "committed" } else { "failed" };

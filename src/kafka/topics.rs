@@ -18,6 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const USUAL_LIMIT: usize = 1_048_588;
 /// For topics that hold whole notes; hosted brokers commonly allow this much.
 const NOTE_LIMIT: &str = "8388608";
+/// Seven days, within which compaction removes an erased patient's records from the disk.
+const LONGEST_COMPACTION_LAG_MS: &str = "604800000";
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Topic {
@@ -58,16 +60,33 @@ impl<'a> Catalog<'a> {
             }
         }
         if !missing.is_empty() {
-            self.create(&missing)?;
+            self.create(missing.into_iter().map(|name| self.new_topic(name)).collect())?;
         }
-        let limits = self.limits(names);
+        let limits = self.setting(names, "max.message.bytes");
         let describe = |&name: &&str| {
-            let limit = limits.get(name).copied().unwrap_or(USUAL_LIMIT);
+            let limit = limits.get(name).and_then(|limit| limit.parse().ok()).unwrap_or(USUAL_LIMIT);
             // The batch has a header, and compression can add a little.
             let room = limit.saturating_sub(256 + limit / 200).max(1);
             Ok((name.to_owned(), Topic { partitions: self.await_partitions(name)?, room }))
         };
         names.iter().map(describe).collect()
+    }
+
+    /// Creates a changelog if it is missing, and refuses one whose records expire.
+    pub fn ensure_compacted(&self, name: &str, partitions: i32) -> Result<Topic> {
+        if self.partitions(name)?.is_none() {
+            let topic = NewTopic { num_partitions: partitions, ..self.new_topic(name) };
+            self.create(vec![
+                topic.set("cleanup.policy", "compact").set("max.compaction.lag.ms", LONGEST_COMPACTION_LAG_MS),
+            ])?;
+        }
+        let topic = self.ensure(&[name])?[name];
+        if self.setting(&[name], "cleanup.policy").get(name).is_some_and(|policy| policy.contains("delete")) {
+            return Err(Error::Config(format!(
+                "topic {name} would lose patient state: set its `cleanup.policy` to compact"
+            )));
+        }
+        Ok(topic)
     }
 
     fn partitions(&self, name: &str) -> Result<Option<i32>> {
@@ -94,20 +113,19 @@ impl<'a> Catalog<'a> {
         Err(Error::Kafka(format!("topic {name} was created but does not appear")))
     }
 
-    fn create(&self, names: &[&str]) -> Result<()> {
+    fn new_topic<'n>(&self, name: &'n str) -> NewTopic<'n> {
         let topics = &self.config.topics;
-        let new_topic = |&name| {
-            let topic = NewTopic::new(name, topics.partitions, TopicReplication::Fixed(topics.replication));
-            match name {
-                // A dead letter is a note that nobody has read yet, so it must not expire.
-                _ if name == topics.dead_letters => {
-                    topic.set("max.message.bytes", NOTE_LIMIT).set("retention.ms", "-1")
-                }
-                _ if name == topics.notes => topic.set("max.message.bytes", NOTE_LIMIT),
-                _ => topic,
-            }
-        };
-        let requests: Vec<NewTopic> = names.iter().map(new_topic).collect();
+        let topic = NewTopic::new(name, topics.partitions, TopicReplication::Fixed(topics.replication));
+        match name {
+            // A dead letter is a note that nobody has read yet, so it must not expire.
+            _ if name == topics.dead_letters => topic.set("max.message.bytes", NOTE_LIMIT).set("retention.ms", "-1"),
+            _ if name == topics.notes => topic.set("max.message.bytes", NOTE_LIMIT),
+            _ => topic,
+        }
+    }
+
+    fn create(&self, requests: Vec<NewTopic>) -> Result<()> {
+        let names: Vec<&str> = requests.iter().map(|topic| topic.name).collect();
         let options = AdminOptions::new().request_timeout(Some(2 * PATIENCE)).operation_timeout(Some(PATIENCE));
         let mut refused = Vec::new();
         match block_on(self.admin.create_topics(&requests, &options)) {
@@ -124,17 +142,18 @@ impl<'a> Catalog<'a> {
         Err(Error::Kafka(format!("create these missing topics, which the broker would not: {}", refused.join("; "))))
     }
 
-    fn limits(&self, names: &[&str]) -> HashMap<String, usize> {
+    /// The value of a setting, for those topics whose broker tells it.
+    fn setting(&self, names: &[&str], key: &str) -> HashMap<String, String> {
         let resources: Vec<_> = names.iter().map(|name| ResourceSpecifier::Topic(name)).collect();
         // Any broker can answer; by default the client would wait for a controller.
         let metadata = self.asker.producer.client().fetch_metadata(names.first().copied(), PATIENCE).ok();
         let broker = metadata.and_then(|metadata| Some(metadata.brokers().first()?.id()));
         let options = AdminOptions::new().request_timeout(Some(PATIENCE)).broker_id(broker);
         let described = block_on(self.admin.describe_configs(&resources, &options)).unwrap_or_default();
-        let limits = described.into_iter().flatten().filter_map(|resource| {
+        let values = described.into_iter().flatten().filter_map(|resource| {
             let rdkafka::admin::OwnedResourceSpecifier::Topic(name) = &resource.specifier else { return None };
-            Some((name.clone(), resource.get("max.message.bytes")?.value.as_ref()?.parse().ok()?))
+            Some((name.clone(), resource.get(key)?.value.clone()?))
         });
-        limits.collect()
+        values.collect()
     }
 }

@@ -55,7 +55,7 @@ impl Comparison {
             match event {
                 Event::Symptom(symptom) => symptoms.push(symptom),
                 Event::Sentiment(sentiment) => sentiments.push(sentiment),
-                Event::Summary(_) => {}
+                _ => {}
             }
         }
         let mut judge = Judge { note, text: note.text.chars().collect(), rules, result: Self::default() };

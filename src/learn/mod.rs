@@ -1,8 +1,9 @@
-//! Checks the model against labelled notes. See `docs/evaluation.md`.
+//! Learns from a site's data: checks the model against labelled notes, and fits a model of readmission.
 
 mod comparison;
 pub mod labelled;
 mod matching;
+pub mod readmission;
 mod report;
 mod scores;
 

@@ -1,25 +1,33 @@
 //! The rule files: the built-in ones, with a site's own laid over them. See `docs/rules.md`.
 
 mod files;
+mod risk_files;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
+use toml::{Table, Value};
 
 pub(crate) use files::*;
+pub(crate) use risk_files::*;
 
 use crate::{Error, Result, digest, strict_toml};
 
-const BUILT_IN: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 7] = [
     ("abbreviations.toml", include_str!("../../rules/abbreviations.toml")),
     ("sentences.toml", include_str!("../../rules/sentences.toml")),
     ("sections.toml", include_str!("../../rules/sections.toml")),
     ("cues.toml", include_str!("../../rules/cues.toml")),
     ("concepts.toml", include_str!("../../rules/concepts.toml")),
+    ("risk.toml", include_str!("../../rules/risk.toml")),
+    ("alerts.toml", include_str!("../../rules/alerts.toml")),
 ];
+/// These have a version of their own, since the ids of a note's events must not change with them.
+const OF_RISK: [&str; 2] = ["risk.toml", "alerts.toml"];
 
-/// All rule files. Each field holds the built-in file and then the site's, if there is one.
+/// All rule files. Each list holds the built-in file and then the site's, if there is one.
 #[derive(Debug)]
 pub struct Rules {
     pub(crate) abbreviations: Vec<Abbreviations>,
@@ -27,6 +35,9 @@ pub struct Rules {
     pub(crate) sections: Vec<Sections>,
     pub(crate) cues: Vec<Cues>,
     pub(crate) concepts: Vec<Concepts>,
+    pub(crate) risk: RiskRules,
+    pub(crate) alerts: AlertRules,
+    pub(crate) risk_version: String,
     version: String,
 }
 
@@ -40,14 +51,21 @@ impl Rules {
         if let Some(folder) = site_folder {
             sources.extend(read_folder(folder)?);
         }
+        // Hashing the parsed tables keeps comments and line endings out of the version.
+        let version = |of_risk: bool| {
+            let files = sources.iter().filter(|source| OF_RISK.contains(&source.name) == of_risk);
+            digest::fingerprint(8, files.map(|source| source.table.to_string()))
+        };
         Ok(Self {
             abbreviations: layers(&sources, "abbreviations.toml")?,
             sentence_words: layers(&sources, "sentences.toml")?,
             sections: layers(&sources, "sections.toml")?,
             cues: layers(&sources, "cues.toml")?,
             concepts: layers(&sources, "concepts.toml")?,
-            // Hashing the parsed tables keeps comments and line endings out of the version.
-            version: digest::fingerprint(8, sources.iter().map(|source| source.table.to_string())),
+            risk: merged(&sources, "risk.toml")?,
+            alerts: merged(&sources, "alerts.toml")?,
+            risk_version: version(true),
+            version: version(false),
         })
     }
 
@@ -57,7 +75,12 @@ impl Rules {
         entries.filter_map(|entry| entry.group.as_deref()).next_back()
     }
 
-    /// A hash of what the rules say.
+    /// The groups of all concepts, in order of name.
+    pub(crate) fn groups(&self) -> BTreeSet<&str> {
+        self.concepts.iter().flat_map(|file| &file.concept).filter_map(|entry| self.group(&entry.id)).collect()
+    }
+
+    /// A hash of what the rules for reading notes say.
     pub fn version(&self) -> &str {
         &self.version
     }
@@ -66,7 +89,7 @@ impl Rules {
 struct Source {
     name: &'static str,
     origin: String,
-    table: toml::Table,
+    table: Table,
 }
 
 impl Source {
@@ -78,6 +101,33 @@ impl Source {
 fn layers<T: DeserializeOwned>(sources: &[Source], name: &str) -> Result<Vec<T>> {
     let files = sources.iter().filter(|source| source.name == name);
     files.map(|source| strict_toml::convert(&source.origin, source.table.clone())).collect()
+}
+
+/// The built-in file with the site's values in place of its own.
+fn merged<T: DeserializeOwned>(sources: &[Source], name: &str) -> Result<T> {
+    let (mut table, mut origin) = (Table::new(), name);
+    for source in sources.iter().filter(|source| source.name == name) {
+        lay_over(&mut table, source.table.clone());
+        origin = &source.origin;
+    }
+    strict_toml::convert(origin, table)
+}
+
+fn lay_over(below: &mut Table, above: Table) {
+    for (key, value) in above {
+        match (below.get_mut(&key), value) {
+            (Some(Value::Table(below)), Value::Table(above)) => lay_over(below, above),
+            (Some(Value::Array(entries)), Value::Array(above)) if entries.iter().any(Value::is_table) => {
+                for entry in above {
+                    match (entries.iter_mut().find(|known| known.get("id") == entry.get("id")), entry) {
+                        (Some(Value::Table(known)), Value::Table(entry)) => lay_over(known, entry),
+                        (_, entry) => entries.push(entry),
+                    }
+                }
+            }
+            (_, value) => drop(below.insert(key, value)),
+        }
+    }
 }
 
 fn read_folder(folder: &Path) -> Result<Vec<Source>> {

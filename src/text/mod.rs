@@ -56,6 +56,13 @@ impl Splitter {
         Self { vocabulary: vocabulary::Vocabulary::new(rules), headings: sections::Headings::new(rules) }
     }
 
+    /// The bytes that a list marker and a listed run-in heading take at the start of a sentence.
+    pub(crate) fn heading_length(&self, sentence: &str) -> usize {
+        let after_heading = layout::prompt(sentence).filter(|(label, _)| self.headings.is_heading(label));
+        let words = layout::undecorated(after_heading.map_or(sentence, |(_, rest)| rest));
+        words.as_ptr().addr() - sentence.as_ptr().addr()
+    }
+
     /// The sentences of `text`.
     pub fn split(&self, text: &str) -> Vec<Sentence<'_>> {
         let mut tracker = sections::Tracker::new(&self.headings);

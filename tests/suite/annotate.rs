@@ -1,4 +1,4 @@
-//! `annotate` and `demo`, through the binary.
+//! `annotate`, through the binary.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
@@ -55,12 +55,4 @@ fn events_come_while_the_pipe_is_open_and_a_closed_output_ends_quietly() {
     assert!(line.contains(r#""note_id":"n0""#));
     stdin.write_all(sample_notes(30).as_bytes()).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(0));
-}
-
-#[test]
-fn the_demo_shows_every_note_with_its_events() {
-    let ran = run(&mut notepulse(&["demo"]), "");
-    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""));
-    assert_eq!(ran.stdout.matches("  summary ").count(), 4);
-    assert!(regex::Regex::new(r"symptom +suicidal_ideation +present").unwrap().is_match(&ran.stdout), "{}", ran.stdout);
 }

@@ -126,7 +126,7 @@ fn the_summary_sums_up() {
     let summary = summary(&events);
     let active: Vec<_> = summary.active_symptoms.iter().map(|finding| finding.concept.as_str()).collect();
     assert_eq!(active, ["suicidal_ideation", "insomnia"]);
-    assert_eq!(summary.active_symptoms[0].event_id, events[1].header().event_id);
+    assert_eq!(summary.active_symptoms[0].event_id, events[1].id());
     assert_eq!(
         (summary.possible_symptoms[0].concept.as_str(), &summary.denied_concepts[..]),
         ("ptsd", &["paranoia".to_owned()][..])
@@ -209,7 +209,7 @@ fn a_worker_that_panics_is_reported_without_its_message() {
     struct Broken;
     impl Job for Broken {
         type Output = ();
-        fn note(&self) -> Result<Note, Rejection> {
+        fn item(&self) -> Result<notepulse::intake::Item, Rejection> {
             panic!("CANARY")
         }
         fn finish(self, _: Result<Vec<Event>, Rejection>) {}

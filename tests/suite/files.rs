@@ -1,6 +1,6 @@
 //! Files as people save them.
 
-use notepulse::intake::{LARGEST_RECORD, LONGEST_TEXT, Reason, files, native};
+use notepulse::intake::{Item, LARGEST_RECORD, LONGEST_TEXT, Reason, files, native};
 
 use crate::support::folder_with;
 
@@ -11,7 +11,11 @@ const SECOND: &str = r#"{"note_id": "2", "patient_id": "p", "text": "Calm"}"#;
 fn read(name: &str, content: impl AsRef<[u8]>) -> Vec<String> {
     let folder = folder_with(&[(name, content.as_ref())]);
     let describe = |input: files::Input| {
-        let outcome = input.note().map_or_else(|rejection| rejection.reason.code().to_owned(), |note| note.text);
+        let outcome = match input.item() {
+            Ok(Item::Note(note)) => note.text,
+            Ok(Item::Update(_)) => "update".into(),
+            Err(rejection) => rejection.reason.code().to_owned(),
+        };
         format!("{} {outcome}", input.origin.rsplit_once(':').map_or("-", |(_, line)| line))
     };
     files::read(&folder.path().join(name)).map(describe).collect()

@@ -2,6 +2,7 @@
 
 mod annotate;
 mod config;
+mod demo;
 mod docs;
 mod evaluate;
 mod extract;
@@ -10,6 +11,7 @@ mod kafka;
 mod known_faults;
 mod labelled;
 mod properties;
+mod risk;
 mod rules;
 mod runtime;
 mod sections;

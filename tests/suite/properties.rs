@@ -43,7 +43,7 @@ proptest! {
     fn a_damaged_note_is_read_or_rejected_without_being_quoted(at in 0..110usize, cut in 0..12usize, byte: u8) {
         let mut json = br#"{"note_id":"MARK","patient_id":"MARK","text":"MARK \u00e9","time":"2030-01-01T00:00:00Z","replaces":"MARK","x":["MARK"]}"#.to_vec();
         json.splice(at..(at + cut).min(json.len()), [byte]);
-        if let Err(rejection) = native::parse(&json) {
+        if let Err(rejection) = native::parse_item(&json) {
             prop_assert!(!rejection.detail.contains("MARK"));
         }
     }
@@ -58,7 +58,7 @@ proptest! {
         let is_exact = |quote: &Quote| quote.start < quote.end && String::from_iter(&points[quote.start..quote.end]) == quote.text;
         let mut ids = std::collections::HashSet::new();
         for event in events(&text) {
-            prop_assert!(ids.insert(event.header().event_id.clone()));
+            prop_assert!(ids.insert(event.id().to_owned()));
             prop_assert_eq!(&serde_json::from_slice::<Event>(&event.to_json())?, &event);
             match event {
                 Event::Symptom(symptom) => {

@@ -16,7 +16,7 @@ fn a_sites_cues_and_codes_win_over_the_model_and_change_the_version() {
     let decisions: Vec<_> = found.iter().map(|s| (s.status, s.cue.as_ref().map(|cue| cue.rule.as_str()))).collect();
     assert_eq!(decisions, [(Status::Hypothetical, Some("teaching")), (Status::Present, None), (Status::Absent, None)]);
     assert_eq!((found[0].group.as_str(), found[0].codes.last().unwrap().code.as_str()), ("neurovegetative", "7"));
-    assert_ne!(found[0].header.model, events(text)[0].header().model);
+    assert_ne!(found[0].header.model, events(text)[0].note_header().unwrap().model);
 }
 
 #[test]

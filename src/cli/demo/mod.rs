@@ -1,29 +1,37 @@
-//! `notepulse demo`: fictional notes through the real loop, on an in-process broker.
+//! `notepulse demo`: some weeks of a fictional ward through the real service, on an in-process broker.
 
 mod show;
+mod topics;
 
+use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
+use chrono::{DateTime, Utc};
 use clap::Args;
 use notepulse::Event;
-use notepulse::config::{Config, Topics};
+use notepulse::config::Config;
+use notepulse::export::{WardBuilder, html};
 use notepulse::intake::native;
-use notepulse::kafka::{self, Control, ExtractStage, Sender};
-use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::mocking::MockCluster;
-use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
+use notepulse::kafka::{Control, Sender};
+use notepulse::risk::History;
+use serde_json::Value;
 
-use super::flags::ExtractFlags;
+use super::flags::{self, ExtractFlags};
+use super::service::Service;
 use super::setup;
+use topics::Watcher;
 
-const NOTES: &str = include_str!("notes.jsonl");
-const PATIENCE: Duration = Duration::from_secs(60);
-const READING_TIME: Duration = Duration::from_millis(1500);
+const WARD: &str = include_str!("ward.jsonl");
+const READING_TIME: Duration = Duration::from_millis(450);
 
 #[derive(Args)]
 pub struct Demo {
+    /// Where the report goes
+    #[arg(long, value_name = "FILE", default_value = "notepulse-demo.html")]
+    report: PathBuf,
     #[command(flatten)]
     extract: ExtractFlags,
 }
@@ -32,69 +40,59 @@ impl Demo {
     pub fn execute(self) -> anyhow::Result<()> {
         let mut config = Config::default();
         self.extract.apply(&mut config);
-        let extractor = setup::extractor(&config.extract)?;
-        let device = extractor.device().device;
-        writeln!(io::stdout(), "Streaming fictional notes through an in-process broker, with the model on {device}.")?;
+        config.extract.with_text = true;
+        // That broker answers a fetch only when this time is up.
+        config.librdkafka.insert("fetch.wait.max.ms".into(), "5".into());
+        let service = Service::new(&config, || setup::extractor(&config.extract))?;
+        writeln!(io::stdout(), "{}", show::OPENING)?;
 
-        let broker = MockCluster::new(1)?;
-        let Topics { notes, symptoms, sentiments, summaries, dead_letters, .. } = &config.topics;
-        for topic in [notes, symptoms, sentiments, summaries, dead_letters] {
-            broker.create_topic(topic, 1, 1)?;
-        }
+        let broker = topics::broker(&config.topics)?;
         config.kafka.brokers = broker.bootstrap_servers();
-        let (metrics, control) = (extractor.metrics().clone(), Control::default());
-        let mut stage = ExtractStage::new(extractor, &config.topics)?;
-        std::thread::scope(|scope| {
-            let stream = scope.spawn(|| kafka::run(&mut stage, &config, &metrics, &control));
-            let shown = show_notes(&config, || stream.is_finished());
-            control.stop();
-            stream.join().ok().context("the loop panicked")??;
-            shown
+        let (metrics, controls, now) = (service.metrics.clone(), service.controls.clone(), Utc::now());
+        let events = std::thread::scope(|scope| {
+            let stages = scope.spawn(|| service.run(&config));
+            let events = Watcher::new(&config, &metrics, &controls).and_then(|watcher| stream(&config, watcher, now));
+            controls.iter().for_each(Control::stop);
+            stages.join().ok().context("the service panicked")??;
+            events
         })?;
-        Ok(writeln!(io::stdout(), "\n{}", show::CLOSING)?)
+
+        let mut ward = WardBuilder::new(History::new(flags::policy(&config)?, now));
+        events.into_iter().try_for_each(|event| ward.add(event))?;
+        let path = std::path::absolute(&self.report)?;
+        fs::write(&path, html::report(&ward.finish())).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(writeln!(io::stdout(), "\n{}\n\nOpen the ward's report in a browser: {}", show::CLOSING, path.display())?)
     }
 }
 
-fn show_notes(config: &Config, has_stopped: impl Fn() -> bool) -> anyhow::Result<()> {
-    let (sender, reader) = (Sender::connect(config)?, event_reader(config)?);
-    for line in NOTES.lines() {
-        let note = native::parse_with_patient(line.as_bytes())?;
-        show::note(&note)?;
-        let refusals = sender.send([(note.patient_id.unwrap_or_default(), line.into())]);
+/// Sends the ward's records one by one, shows what comes of each, and returns all of it.
+fn stream(config: &Config, mut watcher: Watcher, now: DateTime<Utc>) -> anyhow::Result<Vec<Event>> {
+    let sender = Sender::connect(config)?;
+    let (mut screen, mut all) = (show::Screen::default(), Vec::new());
+    for line in starting_today(now)? {
+        let item = native::parse_with_patient(line.as_bytes())?;
+        let refusals = sender.send([(item.patient_id().unwrap_or_default().to_owned(), line.into_bytes())]);
         ensure!(refusals.is_empty(), "the in-process broker refused a note");
-
-        let (started, mut events) = (Instant::now(), Vec::new());
-        while !is_complete(&events) {
-            if has_stopped() || started.elapsed() > PATIENCE {
-                bail!("no events came back");
-            }
-            if let Some(message) = reader.poll(Duration::from_millis(100)).transpose()? {
-                events.push(serde_json::from_slice(message.payload().unwrap_or_default())?);
-            }
-        }
-        show::events(&events)?;
+        let events = watcher.events_of_one_record()?;
+        let has_alert = screen.show(&item, &events)?;
+        all.extend(events);
         if io::stdout().is_terminal() {
-            std::thread::sleep(READING_TIME);
+            std::thread::sleep(READING_TIME * if has_alert { 3 } else { 1 });
         }
     }
-    Ok(())
+    Ok(all)
 }
 
-fn event_reader(config: &Config) -> anyhow::Result<BaseConsumer> {
-    let mut settings = ClientConfig::new();
-    settings.set("bootstrap.servers", &config.kafka.brokers).set("group.id", "demo").set("fetch.wait.max.ms", "20");
-    let reader: BaseConsumer = settings.set("enable.auto.commit", "false").create()?;
-    let mut partitions = TopicPartitionList::new();
-    for topic in [&config.topics.symptoms, &config.topics.sentiments, &config.topics.summaries] {
-        partitions.add_partition_offset(topic, 0, Offset::Beginning)?;
+/// The ward's records, moved by whole days so that the first note is of today. Older ones would alert as a backfill.
+fn starting_today(now: DateTime<Utc>) -> anyhow::Result<Vec<String>> {
+    let mut records: Vec<Value> = WARD.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    let time = |field: &Value| field.as_str()?.parse::<DateTime<Utc>>().ok();
+    let first = records.iter().find_map(|record| time(&record["time"])).unwrap_or(now);
+    let shift = now.date_naive() - first.date_naive();
+    for field in records.iter_mut().filter_map(Value::as_object_mut).flat_map(|record| record.values_mut()) {
+        if let Some(time) = time(field) {
+            *field = (time + shift).to_rfc3339().into();
+        }
     }
-    reader.assign(&partitions)?;
-    Ok(reader)
-}
-
-/// The three topics are read in any order, but the summary says how many events there are.
-fn is_complete(events: &[Event]) -> bool {
-    events.iter().any(|event| {
-        matches!(event, Event::Summary(summary) if events.len() > summary.counts.symptoms + summary.counts.sentiments)
-    })
+    Ok(records.iter().map(Value::to_string).collect())
 }

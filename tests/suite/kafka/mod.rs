@@ -1,4 +1,5 @@
 mod dead_letters;
 mod delivery;
 mod operation;
+mod risk;
 mod stage;

@@ -32,6 +32,7 @@ impl Stage for Totals {
             name: self.name,
             input: self.topic("in"),
             outputs,
+            changelog: None,
             event_types: &[],
             workers: 1,
             bytes_per_worker: 1 << 20,

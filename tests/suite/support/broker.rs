@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaError;
@@ -28,6 +28,7 @@ pub struct Broker {
 
 pub struct Stored {
     pub partition: i32,
+    pub offset: i64,
     pub key: Option<Vec<u8>>,
     pub value: Option<Vec<u8>>,
     pub headers: HashMap<String, String>,
@@ -73,7 +74,7 @@ impl Broker {
         signal(name, format!("-{}", self.process.id()));
     }
 
-    fn client(&self) -> ClientConfig {
+    pub fn client(&self) -> ClientConfig {
         let mut config = ClientConfig::new();
         config.set("bootstrap.servers", &self.address).set("message.max.bytes", "50000000");
         config
@@ -85,6 +86,25 @@ impl Broker {
         let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
         let options = AdminOptions::new().request_timeout(Some(PATIENCE)).operation_timeout(Some(PATIENCE));
         futures_executor::block_on(admin.create_topics([&topic], &options)).unwrap().remove(0).unwrap();
+    }
+
+    pub fn add_partitions(&self, topic: &str, total: usize) {
+        let admin: AdminClient<DefaultClientContext> = self.client().create().unwrap();
+        let (more, options) = (NewPartitions::new(topic, total), AdminOptions::new().operation_timeout(Some(PATIENCE)));
+        futures_executor::block_on(admin.create_partitions([&more], &options)).unwrap().remove(0).unwrap();
+    }
+
+    /// Whether a group has committed past these records of a topic.
+    pub fn has_consumed(&self, group: &str, topic: &str, records: &[Stored]) -> bool {
+        let consumer: BaseConsumer =
+            self.client().set("group.id", group).set("enable.auto.commit", "false").create().unwrap();
+        let last: HashMap<i32, i64> = records.iter().map(|record| (record.partition, record.offset)).collect();
+        let mut partitions = TopicPartitionList::new();
+        for &partition in last.keys() {
+            partitions.add_partition(topic, partition);
+        }
+        let committed = consumer.committed_offsets(partitions, PATIENCE).unwrap();
+        committed.elements().iter().all(|it| it.offset().to_raw().is_some_and(|next| next > last[&it.partition()]))
     }
 
     /// Writes records in order, as some other program would.
@@ -118,6 +138,7 @@ impl Broker {
                     let text = |value: Option<&[u8]>| String::from_utf8_lossy(value.unwrap_or_default()).into_owned();
                     records.push(Stored {
                         partition: message.partition(),
+                        offset: message.offset(),
                         key: message.key().map(<[u8]>::to_vec),
                         value: message.payload().map(<[u8]>::to_vec),
                         headers: headers.map(|header| (header.key.to_owned(), text(header.value))).collect(),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::broker::{Broker, Stored};
 use super::{eventually, notepulse, run, signal};
 
-/// A set of topics and a consumer group.
+/// A set of topics and a consumer group, with only the `extract` stage unless a test asks for more.
 pub struct Site<'a> {
     broker: &'a Broker,
     name: &'a str,
@@ -21,12 +21,13 @@ pub struct Site<'a> {
 impl<'a> Site<'a> {
     pub fn new(broker: &'a Broker, name: &'a str) -> Self {
         let mut site = Self { broker, name, variables: Vec::new() };
-        for topic in ["notes", "symptoms", "sentiments", "summaries", "dead_letters"] {
+        for topic in ["notes", "symptoms", "sentiments", "summaries", "risks", "alerts", "state", "dead_letters"] {
             let value = site.topic(topic);
             site = site.with(&format!("TOPICS__{}", topic.to_uppercase()), &value);
         }
         // Gauges follow the client's statistics, and a test may be over within the usual second.
         let site = site.with("LIBRDKAFKA__STATISTICS_INTERVAL_MS", "100");
+        let site = site.with("KAFKA__STAGES", "extract");
         site.with("KAFKA__GROUP", name).with("TOPICS__PARTITIONS", "4").with("EXTRACT__THREADS", "2")
     }
 
@@ -68,6 +69,17 @@ impl<'a> Site<'a> {
         eventually("the summaries", || {
             std::thread::sleep(std::time::Duration::from_millis(300));
             self.committed("summaries").len() >= count
+        });
+    }
+
+    /// Waits until `risk` has committed all summaries, and the handovers that followed from them.
+    pub fn await_risk_stage(&self) {
+        let (group, mut done) = (self.topic("state") + ".risk", None);
+        eventually("the risk stage", || {
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            let records = self.committed("summaries");
+            let now = self.broker.has_consumed(&group, &self.topic("summaries"), &records).then_some(records.len());
+            now.is_some() && std::mem::replace(&mut done, now) == now
         });
     }
 
@@ -144,8 +156,12 @@ impl Service {
 
     pub fn terminate(&mut self) {
         self.signal("TERM");
+        assert_eq!(self.exit_status(), 0);
+    }
+
+    pub fn exit_status(&mut self) -> i32 {
         eventually("the service to stop", || self.process.try_wait().unwrap().is_some());
-        assert_eq!(self.process.wait().unwrap().code(), Some(0));
+        self.process.wait().unwrap().code().unwrap()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The events that notepulse writes. The JSON Schema in `docs/events.schema.json` is generated from these types.
+//! The events that come from one note.
 
 use std::collections::BTreeMap;
 
@@ -8,48 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::labels::{Attributes, Domain, Experiencer, Polarity, Status, Temporality};
 
-/// The value of every event's `schema` field.
-pub const SCHEMA: u32 = 1;
-
-/// Something found in a note. Readers must ignore types and fields that they don't know.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Event {
-    /// A mention of a symptom.
-    Symptom(Symptom),
-    /// The sentiment of a sentence in one domain.
-    Sentiment(Sentiment),
-    /// What one version of a note says as a whole.
-    Summary(Summary),
-}
-
-impl Event {
-    /// The value of the `type` field.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Symptom(_) => "symptom",
-            Self::Sentiment(_) => "sentiment",
-            Self::Summary(_) => "summary",
-        }
-    }
-
-    /// The event as one line of JSON, without a line break.
-    pub fn to_json(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("all keys of an event are strings")
-    }
-
-    /// The fields that all events have.
-    pub fn header(&self) -> &Header {
-        match self {
-            Self::Symptom(event) => &event.header,
-            Self::Sentiment(event) => &event.header,
-            Self::Summary(event) => &event.header,
-        }
-    }
-}
-
-/// The fields that all events have.
+/// The fields that all events of a note have.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Header {
     /// The version of the event format.
@@ -100,7 +59,7 @@ impl Quote {
 /// A mention of a psychiatric symptom or sign, substance use, a diagnosis or a bodily complaint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Symptom {
-    /// The fields that all events have.
+    /// The fields that all events of a note have.
     #[serde(flatten)]
     pub header: Header,
     /// The mention.
@@ -157,7 +116,7 @@ pub struct Code {
 /// What one sentence says for the patient's prognosis in one domain.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Sentiment {
-    /// The fields that all events have.
+    /// The fields that all events of a note have.
     #[serde(flatten)]
     pub header: Header,
     /// The sentence.
@@ -200,7 +159,7 @@ impl<T> ByPolarity<T> {
 /// What one version of a note says as a whole. Every note has one, even with no findings.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
-    /// The fields that all events have.
+    /// The fields that all events of a note have.
     #[serde(flatten)]
     pub header: Header,
     /// Whether the note stands or is withdrawn.
@@ -286,6 +245,9 @@ pub struct Finding {
     pub span: Span,
     /// The sentence, or the 500 characters of it around the mention.
     pub evidence: Quote,
+    /// For a safety finding under a list marker or a run-in heading, where the sentence's own words begin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after_heading: Option<usize>,
 }
 
 /// A sentence and its section.
