@@ -46,7 +46,7 @@ pub struct Kafka {
     pub instance: Option<String>,
     /// The guarantee.
     pub delivery: Delivery,
-    /// Under load, the time between commits.
+    /// Under a backlog, the time between commits.
     pub commit_interval_ms: u64,
     /// The input that is held before partitions are paused.
     pub buffer_bytes: usize,

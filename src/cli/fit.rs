@@ -106,9 +106,7 @@ fn summary(fit: &readmission::Fit) -> String {
     ];
     let mut text =
         format!("{} discharges of {} patients, {} readmitted", fit.discharges, fit.patients, fit.readmissions);
-    if fit.left_out.unknown_patient > 0 {
-        text += &format!("; {} more are of patients without events", fit.left_out.unknown_patient);
-    }
+    text += &format!("\nleft out: {}", fit.left_out);
     for (name, figure) in figures {
         let describe = |Estimate { value, low, high }| format!("{value:.3} (95%: {low:.3} to {high:.3})");
         text += &format!("\n{name:<28}{}", figure.map_or("not measurable".into(), describe));

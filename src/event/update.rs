@@ -133,6 +133,8 @@ pub struct Handover {
     pub route: Vec<Hop>,
     /// Records as on the state topic.
     pub records: Vec<serde_json::Value>,
+    /// 0 for the first part.
+    pub part: usize,
     /// False if another part follows.
     pub is_last: bool,
 }

@@ -26,6 +26,8 @@ pub fn write(ward: &Ward, mut out: impl Write) -> io::Result<()> {
             note.symptoms.iter().map(mention).try_for_each(&mut put)?;
             note.summary.domains.iter().filter_map(|domain| sentiment(&note.summary, domain)).try_for_each(&mut put)?;
         }
+        let void = |risk: &Risk| json!({"resourceType": "RiskAssessment", "id": risk.header.event_id, "status": "entered-in-error"});
+        patient.void_risks.iter().map(void).try_for_each(&mut put)?;
         patient.risks.iter().map(assessment).try_for_each(&mut put)?;
         patient.alerts.iter().map(|(alert, reason)| flag(alert, *reason)).try_for_each(&mut put)?;
     }
@@ -162,10 +164,10 @@ fn decimal(value: f32) -> Value {
 fn markdown(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
-        let is_markup = "\\`*_[]<>&#~|".contains(character) || escaped.is_empty() && "+-".contains(character);
+        let is_markup = "\\`*_[]<>&#~|@".contains(character) || escaped.is_empty() && "+-".contains(character);
         escaped.extend(is_markup.then_some('\\').into_iter().chain([character]));
     }
-    escaped
+    escaped.replace("://", "\\://").replace("www.", "www\\.")
 }
 
 /// FHIR allows no null, nothing empty, and no control character. Returns whether anything is left.

@@ -31,14 +31,14 @@ const LONGEST_MODIFIERS: usize = 1999;
 
 /// Writes CSV with a header. Rows are numbered from `first_id`, and dated `now`.
 pub fn write(ward: &Ward, first_id: i32, now: DateTime<Utc>, out: impl Write) -> io::Result<()> {
-    let notes = || ward.patients.iter().flat_map(|patient| patient.notes.iter().map(move |note| (patient, note)));
+    let notes = || ward.patients.iter().flat_map(|patient| &patient.notes);
     let mut uses: HashMap<&str, usize> = HashMap::new();
-    notes().for_each(|(_, note)| *uses.entry(&note.summary.header.note_id).or_default() += 1);
+    notes().for_each(|note| *uses.entry(&note.summary.header.note_id).or_default() += 1);
     let mut table = csv::Writer::from_writer(out);
     table.write_record(COLUMNS).map_err(into_io)?;
     let (mut ids, date, datetime) =
         (first_id..=i32::MAX, now.format("%F").to_string(), now.format("%F %T").to_string());
-    for (patient, note) in notes() {
+    for note in notes() {
         let source_id = &note.summary.header.note_id;
         let omop_id = source_id
             .parse()
@@ -51,7 +51,7 @@ pub fn write(ward: &Ward, first_id: i32, now: DateTime<Utc>, out: impl Write) ->
                 ids.next().ok_or_else(|| io::Error::other("`note_nlp_id` has run past the range of an integer"))?;
             // An invented positive id would join to some other patient's note.
             let note_id = *note_id.get_or_insert(-id);
-            let source = [("source_patient_id", patient.id.as_deref()), ("source_note_id", Some(source_id))];
+
             let concept_id = symptom.codes.iter().find(|code| code.system.eq_ignore_ascii_case("OMOP"));
             let exists = symptom.status == Status::Present && symptom.experiencer == Experiencer::Patient;
             let row = [
@@ -68,7 +68,7 @@ pub fn write(ward: &Ward, first_id: i32, now: DateTime<Utc>, out: impl Write) ->
                 datetime.clone(),
                 if exists { "Y" } else { "N" }.into(),
                 name(symptom.temporality),
-                cell(&modifiers(symptom, if omop_id.is_some() { &[] } else { &source }), LONGEST_MODIFIERS),
+                cell(&modifiers(symptom), LONGEST_MODIFIERS),
             ];
             table.write_record(row).map_err(into_io)?;
         }
@@ -102,7 +102,7 @@ fn snippet(note: &NoteEvents, characters: &[char], symptom: &Symptom) -> String 
     quote.map(|quote| around(&quote.text.chars().collect::<Vec<_>>(), quote.start)).unwrap_or_default()
 }
 
-fn modifiers(symptom: &Symptom, source: &[(&str, Option<&str>)]) -> String {
+fn modifiers(symptom: &Symptom) -> String {
     let mut pairs = vec![
         ("concept", symptom.concept.clone()),
         ("status", name(symptom.status)),
@@ -110,7 +110,8 @@ fn modifiers(symptom: &Symptom, source: &[(&str, Option<&str>)]) -> String {
         ("confidence", symptom.confidence.to_string()),
     ];
     pairs.extend(symptom.section.clone().map(|section| ("section", section)));
-    pairs.extend(source.iter().filter_map(|&(key, id)| Some((key, id?.to_owned()))));
+    pairs.extend(symptom.header.patient_id.clone().map(|id| ("source_patient_id", id)));
+    pairs.push(("source_note_id", symptom.header.note_id.clone()));
     pairs.extend(symptom.codes.iter().map(|code| (code.system.as_str(), code.code.clone())));
     let escaped = |value: &str| value.replace('%', "%25").replace(';', "%3B").replace('=', "%3D");
     pairs.iter().map(|(key, value)| format!("{}={}", escaped(key), escaped(value))).collect::<Vec<_>>().join(";")

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::NoteEvents;
-use crate::event::{Alert, AlertState, Event, Evidence, Risk, Sentiment, Summary, Symptom, Withdrawal};
+use crate::event::{Alert, AlertKind, AlertState, Event, Evidence, Risk, Sentiment, Summary, Symptom, Withdrawal};
 use crate::intake::Rejection;
 use crate::risk::stays::Stay;
 use crate::risk::{Chart, History};
@@ -24,6 +24,8 @@ pub(super) struct WardPatient {
     pub stays: Vec<Stay>,
     /// The last is the current one.
     pub risks: Vec<Risk>,
+    /// Those that rested on words which no note has any more.
+    pub void_risks: Vec<Risk>,
     /// As they were raised, each with the reason for its withdrawal.
     pub alerts: Vec<(Alert, Option<Withdrawal>)>,
 }
@@ -35,7 +37,7 @@ pub struct WardBuilder {
     summaries: Vec<Summary>,
     findings: HashMap<String, (Vec<Symptom>, Vec<Sentiment>)>,
     given: Vec<Event>,
-    /// Used if the input has no risks or alerts of its own.
+    /// Used where the input has none for a patient.
     computed: Vec<Event>,
 }
 
@@ -84,7 +86,7 @@ impl WardBuilder {
             let identity = identity(&history, header.patient_id.as_deref(), Some(&header.note_id));
             gone.entry(identity).or_default().insert(header.note_id);
         }
-        add_outcomes(&mut patients, &history, if given.is_empty() { computed } else { given });
+        add_outcomes(&mut patients, &history, completed(given, computed, &history));
         let finish = |(identity, mut patient): (Identity, WardPatient)| {
             patient.drop_outdated_quotes(&gone.remove(&identity).unwrap_or_default());
             WardPatient { id: identity.ok(), ..patient }
@@ -98,6 +100,20 @@ type Identity = Result<String, String>;
 
 fn identity(history: &History, patient_id: Option<&str>, note_id: Option<&String>) -> Identity {
     patient_id.map(|id| history.survivor(id).to_owned()).ok_or_else(|| note_id.cloned().unwrap_or_default())
+}
+
+/// An input that lacks a topic must not show a patient as free of alerts.
+fn completed(mut given: Vec<Event>, mut computed: Vec<Event>, history: &History) -> Vec<Event> {
+    let patient = |event: &Event| event.patient_id().map(|id| history.survivor(id).to_owned());
+    let known: HashSet<_> = given.iter().map(|event| (event.kind(), patient(event))).collect();
+    computed.retain(|event| {
+        let lacks = |kind| !known.contains(&(kind, patient(event)));
+        // An alert on the score belongs to the model that gave the score.
+        let is_on_score = matches!(event, Event::Alert(alert) if alert.kind == AlertKind::ReadmissionRisk);
+        lacks(event.kind()) && (!is_on_score || lacks("risk"))
+    });
+    given.extend(computed);
+    given
 }
 
 fn add_outcomes(patients: &mut BTreeMap<Identity, WardPatient>, history: &History, events: Vec<Event>) {
@@ -150,8 +166,8 @@ impl WardPatient {
         let stands = |Evidence { note_id, quote, .. }: &Evidence| {
             standing.get(note_id).is_none_or(|texts| texts.iter().any(|text| text.contains(&quote.text)))
         };
-        let factors = self.risks.iter_mut().flat_map(|risk| &mut risk.assessment.factors);
-        factors.for_each(|factor| factor.evidence.retain(stands));
+        let is_void = |risk: &mut Risk| !risk.assessment.factors.iter().flat_map(|factor| &factor.evidence).all(stands);
+        self.void_risks = self.risks.extract_if(.., is_void).collect();
         for (alert, reason) in &mut self.alerts {
             alert.evidence.retain(|evidence| *reason != Some(Withdrawal::Retracted) && stands(evidence));
         }

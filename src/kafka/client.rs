@@ -65,7 +65,9 @@ pub(super) fn producer_settings(config: &Config, largest_batch: usize) -> Result
         ("batch.size", &largest_batch.min(1_000_000).to_string()),
         ("message.max.bytes", &(2 * LARGEST_RECORD).to_string()),
         ("queue.buffering.max.kbytes", "65536"),
-        ("retry.backoff.ms", "20"),
+        // A commit waits for its last record, and is often told to retry while the one before it ends.
+        ("linger.ms", "0"),
+        ("retry.backoff.ms", "2"),
     ];
     let mut client = settings(config, &defaults)?;
     match config.kafka.delivery {

@@ -25,6 +25,12 @@ struct Lane {
     held: bool,
 }
 
+impl Lane {
+    fn is_waiting(&self) -> bool {
+        !self.held && self.submitted < self.slots.len()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Lanes {
     lanes: BTreeMap<i32, Lane>,
@@ -71,7 +77,7 @@ impl Lanes {
             return None;
         }
         let mut in_turn = self.lanes.range(self.turn + 1..).chain(self.lanes.range(..=self.turn));
-        self.turn = *in_turn.find(|(_, lane)| !lane.held && lane.submitted < lane.slots.len())?.0;
+        self.turn = *in_turn.find(|(_, lane)| lane.is_waiting())?.0;
         let lane = self.lanes.get_mut(&self.turn)?;
         let record = lane.slots[lane.submitted].record.clone();
         lane.submitted += 1;
@@ -133,6 +139,11 @@ impl Lanes {
 
     pub fn first_offset(&self, partition: i32) -> Option<i64> {
         Some(self.lanes.get(&partition)?.slots.front()?.record.offset)
+    }
+
+    /// Whether records wait for room in the stage.
+    pub fn has_backlog(&self) -> bool {
+        self.lanes.values().any(Lane::is_waiting)
     }
 
     pub fn is_stage_busy(&self) -> bool {

@@ -17,7 +17,7 @@ use crate::metrics::{Metrics, Step};
 use crate::{Error, Result};
 
 const IDLE_WAIT: Duration = Duration::from_millis(100);
-const BUSY_WAIT: Duration = Duration::from_millis(10);
+const BUSY_WAIT: Duration = Duration::from_millis(3);
 const MOST_RECORDS_A_TURN: usize = 1000;
 /// A topic that refuses writes fails every commit. An outage fails one, and then the loop waits for the brokers.
 const MOST_FAILURES_IN_A_ROW: u32 = 10;
@@ -91,8 +91,8 @@ impl<S: Stage> Stream<'_, S> {
             }
             self.submit();
             self.collect()?;
-            // When nothing more is on its way, a note does not wait for the interval.
-            let is_due = Instant::now() >= self.next_commit || !self.lanes.is_stage_busy();
+            // Fewer commits help only with a backlog. Without one, an alert does not wait for the interval.
+            let is_due = Instant::now() >= self.next_commit || !self.lanes.is_stage_busy() || !self.lanes.has_backlog();
             if self.lanes.has_ready() && is_due {
                 // The workers get enough to do while this thread waits for the broker.
                 self.submit();

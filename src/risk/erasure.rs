@@ -1,6 +1,9 @@
 //! Removes a patient's state, and keeps it out when it comes again.
 
-use super::state::{Cutoff, Edit, Links, Patient, Place, Record};
+use chrono::TimeDelta;
+
+use super::filing;
+use super::state::{Cutoff, Edit, Links, Place, Record};
 use super::time::{self, Time};
 use super::turn::Turn;
 use crate::event::{Erasure, Event, PatientHeader};
@@ -21,7 +24,12 @@ impl Cutoff {
     }
 
     pub(super) fn covers_merge(self, merged: Time) -> bool {
-        self.covers(Some(merged), self.received - chrono::TimeDelta::nanoseconds(1))
+        self.covers(Some(merged), self.received - TimeDelta::nanoseconds(1))
+    }
+
+    /// For what is already here: it came first, though a timestamp may be too coarse to show it.
+    fn just_after(self) -> Self {
+        Self { received: self.received + TimeDelta::nanoseconds(1), ..self }
     }
 }
 
@@ -33,15 +41,22 @@ fn own_time(at: Option<Time>, received: Time) -> Option<Time> {
 impl Turn<'_> {
     pub(super) fn erase(&mut self, erasure: &Erasure) {
         let cutoff = Cutoff { time: erasure.header.time.unwrap_or(self.received), received: self.received };
-        let is_repeat = |known: Cutoff| cutoff.time == known.time || cutoff.reach() < known.reach();
+        let is_repeat =
+            |known: Cutoff| cutoff.time == known.time || (cutoff.reach(), cutoff.time) < (known.reach(), known.time);
         if self.patient.cutoff().is_some_and(is_repeat) {
             return;
         }
         for record in self.patient.records().collect::<Vec<_>>() {
-            // What is already here came first, though a timestamp may be too coarse to show it.
-            let just_after = Cutoff { received: cutoff.received + chrono::TimeDelta::nanoseconds(1), ..cutoff };
-            if is_covered(just_after, &record) {
-                remove(&mut self.patient, cutoff, &record);
+            if let Record::Forwarded(marker) = record {
+                self.patient.remove(record.place());
+                self.patient.put(Record::Erased(marker));
+            }
+            let (erased, kept): (Vec<_>, Vec<_>) =
+                record.parts().into_iter().partition(|part| is_covered(cutoff.just_after(), part));
+            if !erased.is_empty() {
+                self.patient.remove(record.place());
+                erased.iter().for_each(|part| mark(&mut self.patient, cutoff, part));
+                kept.into_iter().for_each(|part| filing::file(&mut self.patient, part, &mut Vec::new()));
             }
         }
         self.patient.remove(Place::Standing);
@@ -74,7 +89,7 @@ impl Turn<'_> {
         if is_erased {
             mark(&mut self.patient, cutoff, record);
         }
-        is_erased || is_marked(&self.patient, record)
+        is_erased || self.patient.get(Place::Erased(record.marker())).is_some()
     }
 }
 
@@ -85,20 +100,20 @@ fn is_covered(cutoff: Cutoff, record: &Record) -> bool {
     }
 }
 
-fn remove(patient: &mut Edit, cutoff: Cutoff, record: &Record) {
-    patient.remove(record.place());
-    mark(patient, cutoff, record);
-}
-
 /// Remembers a record that would look new if it were sent again.
 fn mark(patient: &mut Edit, cutoff: Cutoff, record: &Record) {
     if record.dates().is_some_and(|(at, received)| own_time(at, received).is_none_or(|at| at > cutoff.reach())) {
-        patient.put(Record::Erased(record.place().erased()));
+        patient.put(Record::Erased(record.marker()));
     }
 }
 
-fn is_marked(patient: &Patient, record: &Record) -> bool {
-    patient.get(Place::Erased(record.place().erased())).is_some()
+/// Remembers, at an id that is merged away, those of its records that `mark` would have to.
+pub(super) fn mark_forwarded(patient: &mut Edit, record: &Record) {
+    for part in record.parts() {
+        if part.dates().is_some_and(|(at, received)| own_time(at, received).is_none_or(|at| at > received)) {
+            patient.put(Record::Forwarded(part.marker()));
+        }
+    }
 }
 
 pub(super) fn drop_orphaned_alerts(patient: &mut Edit) {

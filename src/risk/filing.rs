@@ -23,7 +23,7 @@ pub(super) fn file(patient: &mut Edit, record: Record, revisions: &mut Vec<Revis
         (Record::Encounter(new), Some(Record::Encounter(known))) => {
             patient.put(Record::Encounter(new.joined(&known).into()))
         }
-        (Record::Death(new), Some(Record::Death(known))) if !new.version.supersedes(known.version) => {}
+        (Record::Death(new), Some(Record::Death(known))) => patient.put(Record::Death(new.joined(&known).into())),
         (Record::Horizon(day), _) => advance_horizon(patient, day),
         (Record::Alerts(new), Some(Record::Alerts(known))) if new.count <= known.count => {}
         _ => patient.put(record),

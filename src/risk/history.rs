@@ -23,6 +23,17 @@ pub struct History {
     first_received: Option<Time>,
 }
 
+/// How well it is known when the versions of notes were written.
+#[derive(Debug, Clone, Copy, Default, serde::Serialize)]
+pub struct Dating {
+    /// All versions and retractions.
+    pub versions: usize,
+    /// Those that count from their time of care, for want of anything better.
+    pub by_time_of_care: usize,
+    /// Those that nothing dates, and that are not used.
+    pub undated: usize,
+}
+
 /// One patient of a history.
 pub(crate) struct Chart<'a> {
     /// `None` for a note that names no patient.
@@ -150,11 +161,21 @@ impl<'a> Chart<'a> {
         times.iter().map(at_time).collect()
     }
 
-    /// The number of notes, and of those that only their time of care dates.
-    pub fn notes_dated_by_care(&self) -> (usize, usize) {
-        let first_versions = self.patient.notes().iter().filter_map(|entry| self.versions(entry.slot).next());
-        let by_care = |(at, note): &(Time, &Arc<NoteRecord>)| note.version.updated.is_none() && note.time == Some(*at);
-        (self.patient.notes().len(), first_versions.filter(by_care).count())
+    /// The time of the first note.
+    pub fn first_note(&self) -> Option<Time> {
+        self.patient.notes().iter().flat_map(|entry| self.versions(entry.slot)).filter_map(|(_, note)| note.time).min()
+    }
+
+    /// Counts the versions of the notes by how they are dated.
+    pub fn count_versions(&self, counts: &mut Dating) {
+        for slot in self.patient.notes().iter().map(|entry| entry.slot) {
+            let all = self.history.versions.get(&slot).map_or(0, Vec::len);
+            let by_care =
+                |(at, note): &(Time, &Arc<NoteRecord>)| note.version.updated.is_none() && note.time == Some(*at);
+            counts.versions += all;
+            counts.by_time_of_care += self.versions(slot).filter(by_care).count();
+            counts.undated += all - self.versions(slot).count();
+        }
     }
 
     fn versions(&self, slot: Slot) -> impl Iterator<Item = (Time, &'a Arc<NoteRecord>)> {

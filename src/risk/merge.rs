@@ -1,5 +1,6 @@
 //! Hands a patient's records to the id that survives a merge.
 
+use super::erasure;
 use super::state::{Alias, Links, Place, Record};
 use super::turn::Turn;
 use crate::event::{Event, Handover, Hop, Merge, PatientHeader, Withdrawal};
@@ -15,6 +16,18 @@ pub(super) fn records(handover: &Handover) -> Result<Vec<Record>, Rejection> {
     records.map_err(|cause| Rejection::new(Reason::InvalidField, format!("a record of the handover: {cause}")))
 }
 
+/// How records have come: straight from the hospital, or as a part of a handover.
+#[derive(Clone, Copy)]
+pub(super) struct Delivery<'a> {
+    pub route: &'a [Hop],
+    pub part: usize,
+    pub is_last: bool,
+}
+
+impl Delivery<'_> {
+    pub const DIRECT: Self = Self { route: &[], part: 0, is_last: true };
+}
+
 impl Turn<'_> {
     pub(super) fn merge(&mut self, merge: &Merge) {
         let merged = merge.header.time.unwrap_or(self.received);
@@ -27,17 +40,20 @@ impl Turn<'_> {
         }
         self.withdraw_readmission_alerts(Withdrawal::Superseded);
         self.patient.remove(Place::Standing);
-        let stays_here = |record: &Record| matches!(record, Record::Links(_) | Record::Erasure(_) | Record::Erased(_));
+        let stays_here = |record: &Record| {
+            matches!(record, Record::Links(_) | Record::Erasure(_) | Record::Erased(_) | Record::Forwarded(_))
+        };
         let records: Vec<Record> = self.patient.records().filter(|record| !stays_here(record)).collect();
         // From the end, where removing costs least.
         records.iter().rev().for_each(|record| self.patient.remove(record.place()));
         let alias = Alias { into: merge.into.clone(), merged, is_reversed: false };
-        self.hand_over(&alias, &[], &records, true);
+        self.hand_over(&alias, Delivery::DIRECT, &records);
         self.set_links(Links { alias: Some(alias), ..links });
     }
 
     /// Sends on what has come for an id that is merged away, and says whether it did.
-    pub(super) fn follow_alias(&mut self, route: &[Hop], records: &[Record], is_last: bool) -> bool {
+    pub(super) fn follow_alias(&mut self, delivery: Delivery, records: &[Record]) -> bool {
+        let route = delivery.route;
         let mut links = self.patient.links().cloned().unwrap_or_default();
         let Some(alias) = links.alias.as_mut().filter(|alias| !alias.is_reversed) else { return false };
         // Merges that lead in a circle end at the id whose own merge is the oldest.
@@ -48,7 +64,7 @@ impl Turn<'_> {
             return false;
         }
         if !records.is_empty() || !route.is_empty() {
-            self.hand_over(alias, route, records, is_last);
+            self.hand_over(alias, delivery, records);
         }
         true
     }
@@ -74,9 +90,10 @@ impl Turn<'_> {
         }
     }
 
-    fn hand_over(&mut self, alias: &Alias, route: &[Hop], records: &[Record], is_last: bool) {
+    fn hand_over(&mut self, alias: &Alias, delivery: Delivery, records: &[Record]) {
+        records.iter().for_each(|record| erasure::mark_forwarded(&mut self.patient, record));
         let own = Hop { patient_id: self.event.patient_id().unwrap_or_default().to_owned(), merged: alias.merged };
-        let route = [route, &[own]].concat();
+        let route = [delivery.route, &[own]].concat();
         let (mut parts, mut part, mut bytes) = (Vec::new(), Vec::new(), 0);
         for json in records.iter().map(Record::encode) {
             if bytes > 0 && bytes + json.len() > PART_BYTES {
@@ -94,7 +111,8 @@ impl Turn<'_> {
                 received: Some(self.received),
                 route: route.clone(),
                 records,
-                is_last: is_last && number == last,
+                part: delivery.part + number,
+                is_last: delivery.is_last && number == last,
             }));
         }
     }

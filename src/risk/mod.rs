@@ -35,7 +35,7 @@ mod tracker;
 mod turn;
 
 pub(crate) use history::Chart;
-pub use history::History;
+pub use history::{Dating, History};
 pub use policy::Policy;
 pub use replay::Replay;
 pub use state::Change;

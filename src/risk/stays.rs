@@ -53,7 +53,10 @@ impl Stay {
         };
         if goes_on {
             self.is_psychiatric |= next.is_psychiatric;
-            if next.discharged.is_none() || next.discharged >= self.discharged {
+            // An encounter that began well within a stay and was never closed does not undo its discharge.
+            let is_still_open =
+                next.discharged.is_none() && self.discharged.is_none_or(|at| at - next.admitted <= TRANSFER);
+            if is_still_open || next.discharged.is_some() && next.discharged >= self.discharged {
                 (self.discharged, self.disposition) = (next.discharged, next.disposition);
             }
         }

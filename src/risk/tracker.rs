@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
+use super::merge::Delivery;
 use super::state::{Change, Edit, Patient, PatientKey, Place, Record};
 use super::turn::Turn;
 use super::{Policy, merge};
-use crate::Event;
+use crate::event::{Event, Handover};
 use crate::intake::{Reason, Rejection};
 
 /// Follows patients through their summaries and updates. It never reads the clock.
@@ -55,8 +56,10 @@ impl Tracker {
             match event {
                 Event::Merge(merge) => turn.merge(merge),
                 Event::Erasure(erasure) => turn.erase(erasure),
-                Event::Handover(handover) => turn.take(records, &handover.route, handover.is_last),
-                _ => turn.take(records, &[], true),
+                &Event::Handover(Handover { ref route, part, is_last, .. }) => {
+                    turn.take(&records, Delivery { route, part, is_last })
+                }
+                _ => turn.take(&records, Delivery::DIRECT),
             }
             Effects { events: turn.events, forwards: turn.forwards, changes: turn.patient.finish() }
         }))

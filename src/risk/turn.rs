@@ -2,11 +2,12 @@
 
 use super::features::Features;
 use super::filing::{self, Revision};
+use super::merge::Delivery;
 use super::policy::Policy;
 use super::state::{Digest, Edit, Record, Standing};
 use super::time::Time;
 use super::{erasure, scoring};
-use crate::event::{Care, Event, Hop, PatientHeader, Risk};
+use crate::event::{Care, Event, PatientHeader, Risk};
 
 pub(super) struct Turn<'a> {
     pub policy: &'a Policy,
@@ -20,13 +21,15 @@ pub(super) struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    /// Takes the record of a summary, an encounter or a death, or those of a handover that came by `route`.
-    pub fn take(&mut self, mut records: Vec<Record>, route: &[Hop], is_last: bool) {
+    /// Takes the record of a summary, an encounter or a death, or those of a handover.
+    pub fn take(&mut self, records: &[Record], delivery: Delivery) {
+        let Delivery { route, part, is_last } = delivery;
+        let mut records: Vec<Record> = records.iter().flat_map(Record::parts).collect();
         records.retain(|record| !self.keeps_out(record));
         if !route.is_empty() {
             self.absorb(route);
         }
-        if self.follow_alias(route, &records, is_last) || records.is_empty() && route.is_empty() {
+        if self.follow_alias(delivery, &records) || records.is_empty() && route.is_empty() {
             return;
         }
         let (was_dead, mut revisions) = (self.patient.death().is_some(), Vec::new());
@@ -40,7 +43,7 @@ impl Turn<'_> {
         if self.patient.death().is_some() {
             self.withdraw_safety_alerts_at_death();
         } else {
-            self.review_safety(&revisions, was_dead || !route.is_empty());
+            self.review_safety(&revisions, was_dead || part > 0);
         }
         // After the alerts, which even a note too old to keep must raise.
         if self.policy.drops_old_notes {
@@ -61,7 +64,8 @@ impl Turn<'_> {
         }
         let digest = Digest::of([serde_json::to_vec(&assessment).expect("all keys of an event are strings")]);
         let known = self.patient.standing().cloned().unwrap_or_default();
-        if known.assessment == digest {
+        let mut retractions = revisions.iter().filter(|revision| revision.after.version.retracted);
+        if known.assessment == digest && !retractions.any(|revision| known.has_alert_from(&revision.after.note_id)) {
             return;
         }
         let mut standing = Standing { assessment: digest, count: known.count + 1, ..known };

@@ -6,14 +6,13 @@ mod timeline;
 
 use std::cmp::Reverse;
 
-use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
 use super::Ward;
 use super::ward::WardPatient;
 use crate::event::{Alert, AlertKind, Assessment, Care};
 use crate::labels::{in_words, name};
-use crate::page::{minute, page};
+use crate::page::{day, minute, page};
 
 /// The factors that the ward list names.
 const MAIN_REASONS: usize = 3;
@@ -65,13 +64,13 @@ fn row(number: usize, patient: &WardPatient) -> Markup {
                 .line {
                     (chip(same[0], patient.is_past(same[0])))
                     span.soft {
-                        " " (short_day(same[0].header.time))
+                        " " (same[0].header.time.map(day).unwrap_or_default())
                         @if same.len() > 1 { ", and " (same.len() - 1) " earlier" } @if patient.is_past(same[0]) { "; not active now" }
                     }
                 }
             }
         }
-        td.soft { @for factor in factors.take(MAIN_REASONS) { div { (factor.label) @if let Some(time) = factor.evidence.iter().map(|it| it.time).max().flatten() { ", " (short_day(Some(time))) } } } }
+        td.soft { @for factor in factors.take(MAIN_REASONS) { div { (factor.label) @if let Some(time) = factor.evidence.iter().map(|it| it.time).max().flatten() { ", " (day(time)) } } } }
     } }
 }
 
@@ -85,7 +84,12 @@ impl WardPatient {
         let is_active =
             |concept| self.current().is_none_or(|it| it.active_symptoms.values().flatten().any(|id| id == concept));
         let concepts = || alert.evidence.iter().filter_map(|evidence| evidence.concept.as_ref());
-        alert.kind != AlertKind::ReadmissionRisk && concepts().next().is_some() && !concepts().any(is_active)
+        // A note that is dated in the future is in no score, and yet nobody has denied it.
+        let is_scored = self.current().is_some_and(|it| alert.header.time <= it.as_of);
+        is_scored
+            && alert.kind != AlertKind::ReadmissionRisk
+            && concepts().next().is_some()
+            && !concepts().any(is_active)
     }
 
     /// The most pressing sort of alert first, and within it the newest.
@@ -108,10 +112,6 @@ fn tier(assessment: &Assessment) -> Markup {
             span class={ "tier " (name(assessment.tier)) } { b { (assessment.score.floor()) } " " (name(assessment.tier)) }
         }
     }
-}
-
-fn short_day(time: Option<DateTime<Utc>>) -> String {
-    time.map(|time| time.format("%-d %b").to_string()).unwrap_or_default()
 }
 
 fn chip(alert: &Alert, is_past: bool) -> Markup {

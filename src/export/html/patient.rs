@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
 
-use super::{chip, count, note, short_day, tier, timeline, whereabouts};
+use super::{chip, count, note, tier, timeline, whereabouts};
 use crate::event::{Alert, Assessment, Evidence, Factor, Withdrawal};
 use crate::export::ward::WardPatient;
-use crate::page::minute;
+use crate::page::{day, minute};
 
 const MAIN_FACTORS: usize = 6;
 
@@ -112,7 +112,7 @@ fn quotes(evidence: &[Evidence], anchors: &Anchors) -> Markup {
         div {
             q { bdi { (quote.text) } } " "
             a.soft.source href=[anchors.link(note_id)] title=(note_id) {
-                @if time.is_some() { (short_day(*time)) } @else { (note_id) }
+                (time.map_or(note_id.clone(), day))
             }
         }
     } }

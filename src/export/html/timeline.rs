@@ -79,7 +79,8 @@ fn ceiling(scores: &BTreeMap<Time, &Assessment>) -> f64 {
 pub(super) fn sparkline(patient: &WardPatient) -> Markup {
     let (Some(axis), Some(current)) = (Axis::new(patient, 4.0, 126.0), patient.current()) else { return html! {} };
     let scores = scores(patient, axis);
-    let y = |score: f64| 40.0 - 36.0 * score / ceiling(&scores);
+    let top = ceiling(&scores);
+    let y = |score: f64| 40.0 - 36.0 * score / top;
     html! { svg width="132" height="44" role="img" aria-label="The score over time" {
         line.grid x1="4" x2="126" y1="40" y2="40" {}
         (line(&scores, axis, y))

@@ -1,6 +1,7 @@
 //! One row for each discharge: what was known then, and what followed.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -12,7 +13,7 @@ use crate::labels::SAFETY_GROUP;
 use crate::risk::features::Feature;
 use crate::risk::stays::Stay;
 use crate::risk::time::{self, Time};
-use crate::risk::{Chart, History};
+use crate::risk::{Chart, Dating, History};
 use crate::rules::{Rules, Windows};
 use crate::{Error, Result};
 
@@ -38,14 +39,14 @@ pub struct Cohort {
     pub(super) windows: Windows,
     pub(super) readmission: Option<Readmission>,
     pub(super) left_out: LeftOut,
-    pub(super) notes: usize,
-    pub(super) notes_dated_by_care: usize,
+    pub(super) dating: Dating,
 }
 
 pub(super) struct Row {
     pub patient: usize,
     pub discharged: Time,
     pub is_readmitted: bool,
+    pub has_notes: bool,
     pub admissions: Option<f64>,
     pub values: Vec<Option<f64>>,
 }
@@ -55,12 +56,25 @@ pub(super) struct Row {
 pub struct LeftOut {
     /// Less than 30 days are known after them.
     pub no_follow_up: usize,
+    /// They lie before the first note of the whole history, and would seem free of symptoms.
+    pub before_notes: usize,
     /// The patient died in the stay, or within 30 days and without a readmission.
     pub died: usize,
     /// The stay went on at another hospital.
     pub transferred: usize,
     /// The file of outcomes names a patient of whom there are no events.
     pub unknown_patient: usize,
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { no_follow_up, before_notes, died, transferred, unknown_patient } = self;
+        write!(
+            out,
+            "{no_follow_up} discharges without 30 days of follow-up, {before_notes} before the first note, \
+             {died} deaths, {transferred} transfers out, {unknown_patient} of patients without events"
+        )
+    }
 }
 
 /// A discharge, and whether a readmission followed, if that is known.
@@ -79,17 +93,25 @@ impl Cohort {
             windows: rules.risk.windows,
             readmission: selection.outcomes.is_none().then_some(selection.readmission),
             left_out: LeftOut::default(),
-            notes: 0,
-            notes_dated_by_care: 0,
+            dating: Dating::default(),
         };
         let charts = history.charts();
         let until = selection.until.or_else(|| last_time(&charts, selection.outcomes.is_some()));
+        let first_note = charts.iter().filter_map(Chart::first_note).min();
         let mut given = selection.outcomes.as_ref().map(|outcomes| by_survivor(outcomes, history)).transpose()?;
         for (number, chart) in charts.iter().enumerate() {
-            let discharges = match &mut given {
-                Some(given) => chart.patient_id.and_then(|id| given.remove(id)).into_iter().flatten().collect(),
-                None => cohort.discharges(&chart.stays(), selection.readmission),
+            let stays = chart.stays();
+            let mut discharges: Vec<Discharge> = match &mut given {
+                Some(given) => chart
+                    .patient_id
+                    .and_then(|id| given.remove(id))
+                    .into_iter()
+                    .flatten()
+                    .map(|(at, outcome)| (exact(at, &stays), outcome))
+                    .collect(),
+                None => cohort.discharges(&stays, selection.readmission),
             };
+            cohort.left_out.before_notes += discharges.extract_if(.., |(at, _)| Some(*at) < first_note).count();
             cohort.add(number, chart, discharges, until);
         }
         cohort.left_out.unknown_patient = given.iter().flat_map(HashMap::values).map(BTreeMap::len).sum();
@@ -130,26 +152,30 @@ impl Cohort {
         }
         let times: Vec<Time> = used.iter().map(|&(discharged, _)| discharged).collect();
         let values = chart.features_at(&times, &self.windows, |known| {
-            (known.value(&Feature::AdmissionsPastYear), self.features.iter().map(|it| known.value(it)).collect())
+            (
+                known.has_notes,
+                known.value(&Feature::AdmissionsPastYear),
+                self.features.iter().map(|it| known.value(it)).collect(),
+            )
         });
-        let row = |((discharged, is_readmitted), (admissions, values))| Row {
+        let row = |((discharged, is_readmitted), (has_notes, admissions, values))| Row {
             patient,
             discharged,
             is_readmitted,
+            has_notes,
             admissions,
             values,
         };
         self.rows.extend(used.into_iter().zip(values).map(row));
-        let (notes, by_care) = chart.notes_dated_by_care();
-        (self.notes, self.notes_dated_by_care) = (self.notes + notes, self.notes_dated_by_care + by_care);
+        chart.count_versions(&mut self.dating);
     }
 
     /// Why there is no model, and what may help.
     pub(super) fn shortfall(&self) -> String {
         let (all, readmitted) = (self.rows.len(), self.rows.iter().filter(|row| row.is_readmitted).count());
-        let LeftOut { no_follow_up, died, transferred, unknown_patient } = self.left_out;
+
         let hint = match self.readmission {
-            Some(_) if all + no_follow_up == 0 => {
+            Some(_) if all + self.left_out.no_follow_up + self.left_out.before_notes == 0 => {
                 "The events hold no inpatient discharge: add encounters, or give --outcomes"
             }
             Some(Readmission::Psychiatric) => {
@@ -159,10 +185,19 @@ impl Cohort {
         };
         format!(
             "too few outcomes to fit a model: {readmitted} readmissions in {all} discharges, where it takes \
-             {FEWEST_OUTCOMES} with one and {FEWEST_OUTCOMES} without, of as many patients. Left out: {no_follow_up} \
-             without 30 days of follow-up, {died} deaths, {transferred} transfers, {unknown_patient} of unknown patients. {hint}"
+             {FEWEST_OUTCOMES} with one and {FEWEST_OUTCOMES} without, of as many patients. Left out: {}. {hint}",
+            self.left_out
         )
     }
+}
+
+/// The encounters' own time for a given discharge, whose date alone could take in a return on the same day.
+fn exact(given: Time, stays: &[Stay]) -> Time {
+    stays
+        .iter()
+        .filter_map(|stay| stay.discharged)
+        .find(|&at| (0.0..1.0).contains(&time::days(at, given)))
+        .unwrap_or(given)
 }
 
 /// Readmissions are known only for as long as the feed of encounters ran.

@@ -15,6 +15,7 @@ pub use outcomes::Outcomes;
 pub use validation::{Estimate, Group, Threshold, Validation};
 
 use crate::config::Readmission;
+use crate::risk::Dating;
 use crate::risk::scoring::{ModelFile, Term, rounded};
 use crate::rules::Tiers;
 use crate::{Error, Result};
@@ -37,10 +38,10 @@ pub struct Fit {
     pub readmissions: usize,
     /// The discharges that were not used.
     pub left_out: LeftOut,
-    /// The notes of the patients.
-    pub notes: usize,
-    /// Those of them that count from their time of care, since nothing says when they were written.
-    pub notes_dated_by_care: usize,
+    /// The discharges that were used though they have no recent note.
+    pub without_notes: usize,
+    /// How the versions of the notes were dated.
+    pub dating: Dating,
     /// The weight of the squared, standardized coefficients in the loss; scikit-learn's `C` is its inverse.
     pub penalty: f64,
     /// The features that vary, the strongest first.
@@ -100,8 +101,8 @@ impl Fit {
             patients: validation::patients(&rows).len(),
             readmissions: rows.iter().filter(|row| row.is_readmitted).count(),
             left_out: cohort.left_out,
-            notes: cohort.notes,
-            notes_dated_by_care: cohort.notes_dated_by_care,
+            without_notes: rows.iter().filter(|row| !row.has_notes).count(),
+            dating: cohort.dating,
             penalty: fitted.penalty,
             effects,
             by_patient: validation::by_patient(&rows, tiers),

@@ -35,10 +35,15 @@ impl Outcomes {
         let no_header = || Error::Config(format!("{origin}: no line names the columns {}", COLUMNS.join(", ")));
         let (mut table, columns) =
             b",;\t|".iter().find_map(|&separator| after_header(&text, separator)).ok_or_else(no_header)?;
-        let mut rows = Vec::new();
+        let (mut rows, has_lone_quote) = (Vec::new(), text.matches('"').count() % 2 == 1);
         for record in table.records() {
             let record = record.map_err(|_| Error::Config(format!("{origin}: it is not CSV")))?;
             let line = record.position().map_or(0, |position| position.line() as usize);
+            if has_lone_quote && record.iter().any(|cell| cell.contains('\n')) {
+                return Err(Error::Config(format!(
+                    "{origin}:{line}: a quotation mark is not closed, and takes in the next rows"
+                )));
+            }
             let cells = columns.map(|column| record.get(column).unwrap_or_default());
             if cells.iter().any(|cell| !cell.is_empty()) && cells.map(column_name) != COLUMNS {
                 rows.push(

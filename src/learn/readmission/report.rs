@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::validation::{FOLDS, RESAMPLES};
-use super::{Estimate, Fit, Group, LeftOut, Validation};
+use super::{Estimate, Fit, Group, Validation};
 use crate::config::Readmission;
 use crate::page::{day, page};
 
@@ -23,7 +23,6 @@ pub(super) fn outcome(readmission: Option<Readmission>) -> &'static str {
 }
 
 pub(super) fn render(fit: &Fit) -> String {
-    let LeftOut { no_follow_up, died, transferred, unknown_patient } = fit.left_out;
     let late = fit.by_time.as_ref().map(|late| (format!("Discharges from {} on", day(late.from)), late));
     let validations: Vec<_> = [("Other patients".to_owned(), &fit.by_patient)].into_iter().chain(late).collect();
     let body = html! {
@@ -84,13 +83,12 @@ pub(super) fn render(fit: &Fit) -> String {
         section {
             h2 { "The data" }
             ul {
+                li { "Left out: " (fit.left_out) "." }
+                li { (fit.without_notes) " discharges have no recent note, and count as free of symptoms." }
                 li {
-                    "Left out: " (no_follow_up) " discharges without 30 days of follow-up, " (died) " deaths, " (transferred)
-                    " transfers to other hospitals, and " (unknown_patient) " of patients without events."
-                }
-                li {
-                    (fit.notes_dated_by_care) " of " (fit.notes) " notes do not say when they were written, and count from their "
-                    "time of care. Any that were written after a discharge flatter the figures."
+                    (fit.dating.by_time_of_care) " of " (fit.dating.versions) " versions of notes do not say when they were "
+                    "written, and count from their time of care; any that were written after a discharge flatter the figures. "
+                    (fit.dating.undated) " notes, amendments and retractions have no date at all, and are not used."
                 }
                 li { "Stays at other hospitals, and those before the history began, are not seen." }
                 li { "The model is fitted at discharge. Earlier in a stay its score is what a discharge on that day would get." }

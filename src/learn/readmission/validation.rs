@@ -14,7 +14,7 @@ pub(super) const FOLDS: usize = 5;
 pub(super) const RESAMPLES: usize = 1000;
 /// The share of discharges, the earliest, that predicts the others.
 const EARLY_SHARE: f64 = 0.7;
-/// On either side of that cut.
+/// On either side of that cut, and for any other figure on a part of the discharges.
 const FEWEST_OUTCOMES: usize = 15;
 const GROUPS: usize = 10;
 const THRESHOLDS: [f64; 7] = [5.0, 10.0, 15.0, 20.0, 30.0, 40.0, 50.0];
@@ -31,7 +31,7 @@ pub struct Validation {
     pub auc: Estimate,
     /// That of the number of admissions in the past year alone; null without encounters.
     pub admissions_auc: Option<Estimate>,
-    /// The first minus the second.
+    /// The first minus the second, on the discharges that have encounters.
     pub gain: Option<Estimate>,
     /// The mean squared error of the probabilities.
     pub brier: f64,
@@ -156,7 +156,9 @@ fn validate(mut predictions: Vec<Prediction>, tiers: Tiers) -> Validation {
     scores.sort_by(f64::total_cmp);
     scores.dedup();
     let [auc, admissions_auc, gain] = areas(&predictions);
-    let has_encounters = predictions.iter().any(|it| it.row.admissions.is_some());
+    let with_encounters: Vec<&Row> =
+        predictions.iter().map(|it| it.row).filter(|row| row.admissions.is_some()).collect();
+    let has_encounters = has_outcomes(&with_encounters, FEWEST_OUTCOMES);
     Validation {
         discharges: count,
         from: predictions.iter().map(|it| it.row.discharged).min().unwrap_or_default(),
@@ -172,13 +174,15 @@ fn validate(mut predictions: Vec<Prediction>, tiers: Tiers) -> Validation {
 /// The AUC of the model and of admissions alone, and their difference. One patient's discharges are alike,
 /// so whole patients are resampled.
 fn areas(predictions: &[Prediction]) -> [Estimate; 3] {
+    // Unknown admissions are not zero, so the comparison is of the discharges that have them.
     let rankings = [
-        Ranking::new(predictions, |it| it.probability),
-        Ranking::new(predictions, |it| it.row.admissions.unwrap_or(0.0)),
+        Ranking::new(predictions, |it| Some(it.probability)),
+        Ranking::new(predictions, |it| it.row.admissions.map(|_| it.probability)),
+        Ranking::new(predictions, |it| it.row.admissions),
     ];
     let measure = |weights: &[f64]| {
-        let [model, admissions] = rankings.each_ref().map(|ranking| ranking.area(weights));
-        [model, admissions, model - admissions]
+        let [model, compared, admissions] = rankings.each_ref().map(|ranking| ranking.area(weights));
+        [model, admissions, compared - admissions]
     };
     let patients: Vec<usize> = patients(&predictions.iter().map(|it| it.row).collect::<Vec<_>>()).into_keys().collect();
     let (size, mut random) = (patients.last().map_or(0, |last| last + 1), fastrand::Rng::with_seed(SEED));
@@ -204,9 +208,11 @@ fn areas(predictions: &[Prediction]) -> [Estimate; 3] {
 struct Ranking(Vec<(usize, f64, bool, usize)>);
 
 impl Ranking {
-    fn new(predictions: &[Prediction], score: impl Fn(&Prediction) -> f64) -> Self {
-        let mut ranked: Vec<_> =
-            predictions.iter().map(|it| (it.fold, score(it), it.row.is_readmitted, it.row.patient)).collect();
+    fn new(predictions: &[Prediction], score: impl Fn(&Prediction) -> Option<f64>) -> Self {
+        let mut ranked: Vec<_> = predictions
+            .iter()
+            .filter_map(|it| Some((it.fold, score(it)?, it.row.is_readmitted, it.row.patient)))
+            .collect();
         ranked.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         Self(ranked)
     }

@@ -1,12 +1,13 @@
 //! Alerts on the score: on entering the high tier, and on fast worsening.
 
-use crate::event::{AlertKind, Assessment, Care, Priority, Risk, Tier, Withdrawal};
+use crate::event::{AlertKind, Assessment, Care, Event, Evidence, NoteState, Priority, Risk, Tier, Withdrawal};
 use crate::risk::filing::Revision;
 use crate::risk::state::{Raised, Standing};
 use crate::risk::time::{self, Time};
 use crate::risk::turn::Turn;
 use crate::rules::FastWorsening;
 
+const HIGH_TIER: &str = "high_tier";
 /// The alert quotes this many of the largest factors.
 const QUOTED_FACTORS: usize = 3;
 
@@ -24,6 +25,7 @@ impl Turn<'_> {
         let retractions = || corrections().map(|revision| &revision.after).filter(|note| note.version.retracted);
         let is_retraction = retractions().next().is_some();
 
+        let is_live = as_of.is_some_and(|as_of| !self.is_backfill(as_of));
         let margin = rules.release_share * threshold;
         let ending = |alert: &Raised, raised_by: f64| match () {
             _ if care == Care::Died => Some(Withdrawal::Death),
@@ -33,6 +35,8 @@ impl Turn<'_> {
             _ if is_retraction && score < raised_by => Some(Withdrawal::Retracted),
             _ if score < raised_by - margin && corrections().next().is_some() => Some(Withdrawal::Amended),
             _ if score < raised_by - margin => Some(Withdrawal::ScoreFell),
+            // Nobody may have been told of a backfill.
+            _ if alert.backfill && is_live && alert.rule == HIGH_TIER => Some(Withdrawal::Superseded),
             _ => {
                 let age = alert.time.zip(as_of).map_or(0.0, |(raised, now)| time::days(raised, now));
                 (age > rules.again_after_days.into()).then_some(Withdrawal::Superseded)
@@ -49,7 +53,7 @@ impl Turn<'_> {
         let has_risen =
             standing.lows.first().is_some_and(|(_, low)| score - low >= rules.fast_worsening.rise_share * threshold);
         if care != Care::Died && tier == Tier::High && rules.high_tier.enabled && standing.high_tier.is_none() {
-            standing.high_tier = Some(self.raise_on_score(risk, "high_tier", rules.high_tier.priority));
+            standing.high_tier = Some(self.raise_on_score(risk, HIGH_TIER, rules.high_tier.priority));
             standing.lows.clear();
         } else if care != Care::Died && tier >= Tier::Moderate && rules.fast_worsening.enabled && has_risen {
             let alert = self.raise_on_score(risk, "fast_worsening", rules.fast_worsening.priority);
@@ -66,8 +70,7 @@ impl Turn<'_> {
 
     fn raise_on_score(&mut self, risk: &Risk, rule: &str, priority: Priority) -> Box<Raised> {
         let Assessment { as_of, score, factors, .. } = &risk.assessment;
-        let is_standing_note =
-            matches!(self.event, crate::Event::Summary(it) if it.state == crate::event::NoteState::Active);
+        let is_standing_note = matches!(self.event, Event::Summary(it) if it.state == NoteState::Active);
         let note = self.event.note_header().filter(|_| is_standing_note);
         let alert = Raised {
             alert_id: self.header(None, (&risk.header.event_id, rule)).event_id,
@@ -83,8 +86,7 @@ impl Turn<'_> {
         };
         let mut evidence = Vec::new();
         for sentence in factors.iter().filter(|it| it.contribution > 0.0).filter_map(|factor| factor.evidence.first()) {
-            let is_quoted =
-                |known: &crate::event::Evidence| known.note_id == sentence.note_id && known.quote == sentence.quote;
+            let is_quoted = |known: &Evidence| known.note_id == sentence.note_id && known.quote == sentence.quote;
             if evidence.len() < QUOTED_FACTORS && !evidence.iter().any(is_quoted) {
                 evidence.push(sentence.clone());
             }

@@ -29,6 +29,9 @@ impl Turn<'_> {
             }
         }
         if all_notes {
+            for slot in self.patient.ledgers().map(|ledger| ledger.slot).collect::<Vec<_>>() {
+                withdrawn.extend(self.close_unfounded(slot));
+            }
             let notes = self.patient.notes().iter().filter(|entry| entry.warning.is_some());
             due.extend(notes.map(|entry| (entry.at, entry.slot)));
         }
@@ -149,14 +152,17 @@ fn rule<'a>(policy: &'a Policy, warning: &Warning, kind: AlertKind) -> Option<&'
     policy.alerts.safety.iter().filter(applies).max_by_key(|rule| rule.priority)
 }
 
-/// A note that carries the sentence forward beside today's denial does not count, or each such note would alert.
-fn is_denied_between(patient: &Patient, warning: &Warning, one: &NoteRecord, other: &NoteRecord) -> bool {
+/// While each note carries the sentence forward beside today's denial, nothing is new, or each would alert.
+fn is_denied_between(patient: &Patient, warning: &Warning, other: &NoteRecord, judged: &NoteRecord) -> bool {
     let order = |note: &NoteRecord| (note.at(), note.version.received);
-    let (first, last) = (order(one).min(order(other)), order(one).max(order(other)));
+    let (first, last) = (order(judged).min(order(other)), order(judged).max(order(other)));
     let concept = warning.mention.concept;
     let between = patient.notes_from(|at| at >= first.0).iter().take_while(|entry| entry.at <= last.0);
     between.filter(|entry| entry.concepts.may_hold(concept)).any(|entry| {
         let note = &entry.note;
-        note.denied.contains(&concept) && (first..=last).contains(&order(note)) && !note.says(warning.wording)
+        let is_between = (first..=last).contains(&order(note)) && ![other.slot, judged.slot].contains(&note.slot);
+        is_between
+            && note.denied.contains(&concept)
+            && !(note.says(warning.wording) && judged.denied.contains(&concept))
     })
 }

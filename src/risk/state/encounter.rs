@@ -19,7 +19,7 @@ pub(crate) struct Message {
     origin: Digest,
     pub time: Option<Time>,
     pub version: Version,
-    visit: Visit,
+    pub visit: Visit,
 }
 
 /// The fields of an encounter, each from the newest message that has it.
@@ -35,6 +35,8 @@ pub(crate) struct Known<'a> {
     pub attending: Option<&'a str>,
     /// That of the newest message.
     pub version: Option<Version>,
+    /// That of the message which gave the disposition.
+    pub disposition_version: Option<Version>,
     discharge_cancelled: bool,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Known<'a> {
             location: self.location.or(visit.location.as_deref()),
             attending: self.attending.or(visit.attending.as_deref()),
             version: self.version.or(Some(*version)),
+            disposition_version: self.disposition_version.or(visit.disposition.map(|_| *version)),
             discharge_cancelled,
         }
     }
@@ -88,6 +91,11 @@ impl EncounterRecord {
             }
         }
         Self { id: self.id, messages: messages.into() }
+    }
+
+    /// A record for each message, the oldest first.
+    pub fn parts(&self) -> impl Iterator<Item = Self> {
+        self.messages.iter().rev().map(|message| Self { id: self.id, messages: Box::new([message.clone()]) })
     }
 
     /// The encounter, unless it is retracted. After a merge there are two if both charts had used the id

@@ -74,6 +74,7 @@ impl PatientKey {
             ["alerts", origin, id] => Place::Alerts(slot(origin, id)?),
             ["horizon"] => Place::Horizon,
             ["erased", hash] => Place::Erased(Digest::parse(hash)?),
+            ["forwarded", hash] => Place::Forwarded(Digest::parse(hash)?),
             ["note", origin, id] => Place::Note(slot(origin, id)?),
             ["encounter", id] => Place::Encounter(Digest::parse(id)?),
             ["death"] => Place::Death,
@@ -112,18 +113,12 @@ pub(crate) enum Place {
     Alerts(Slot),
     Horizon,
     Erased(Digest),
+    Forwarded(Digest),
     Note(Slot),
     Encounter(Digest),
     Death,
     Links,
     Erasure,
-}
-
-impl Place {
-    /// Where it is remembered that the record in this place was erased.
-    pub fn erased(self) -> Digest {
-        Digest::of([self.to_string()])
-    }
 }
 
 impl fmt::Display for Place {
@@ -133,6 +128,7 @@ impl fmt::Display for Place {
             Self::Alerts(slot) => write!(out, "alerts/{}/{}", slot.origin, slot.id),
             Self::Horizon => write!(out, "horizon"),
             Self::Erased(hash) => write!(out, "erased/{hash}"),
+            Self::Forwarded(hash) => write!(out, "forwarded/{hash}"),
             Self::Note(slot) => write!(out, "note/{}/{}", slot.origin, slot.id),
             Self::Encounter(id) => write!(out, "encounter/{id}"),
             Self::Death => write!(out, "death"),

@@ -48,3 +48,9 @@ pub(crate) struct Standing {
     /// Earlier scores that no later one has undercut, the oldest and lowest first.
     pub lows: Vec<(Time, f64)>,
 }
+
+impl Standing {
+    pub fn has_alert_from(&self, note_id: &str) -> bool {
+        self.high_tier.iter().chain(&self.fast_worsening).any(|alert| alert.note_id.as_deref() == Some(note_id))
+    }
+}

@@ -22,6 +22,8 @@ pub(crate) struct NoteRecord {
     pub time: Option<Time>,
     pub version: Version,
     pub superseded: Box<[Digest]>,
+    /// The latest `updated` of any version, which the one that stands may lack.
+    latest_update: Option<Time>,
     /// False for a retraction that has found no note to take out.
     pub had_text: bool,
     /// In the order of `Domain::ALL`.
@@ -80,6 +82,7 @@ impl NoteRecord {
             time: header.time,
             version: Version { updated: summary.updated, received, retracted: summary.state == NoteState::Retracted },
             superseded: Box::default(),
+            latest_update: summary.updated,
             had_text: summary.state == NoteState::Active,
             domains: [None; 7],
             mentions: Box::default(),
@@ -144,7 +147,10 @@ impl NoteRecord {
     /// The version that stands once `self` has arrived after `known`. One that was seen before changes nothing.
     pub fn joined(&self, known: &Self) -> Self {
         let is_repeat = self.summary == known.summary || known.superseded.contains(&self.summary);
-        let wins = !is_repeat && (self.superseded.contains(&known.summary) || self.version.supersedes(known.version));
+        let is_outdated = self.version.updated.is_some() && self.latest_update < known.latest_update;
+        let wins = !is_repeat
+            && !is_outdated
+            && (self.superseded.contains(&known.summary) || self.version.supersedes(known.version));
         let mut joined = if wins { self.clone() } else { known.clone() };
         if self.summary == known.summary && self.version.received < known.version.received {
             (joined.version, joined.time) = (self.version, self.time);
@@ -154,7 +160,8 @@ impl NoteRecord {
         seen.sort_unstable();
         seen.dedup();
         seen.truncate(MOST_SUPERSEDED);
-        Self { superseded: seen.into(), had_text: self.had_text || known.had_text, ..joined }
+        let latest_update = self.latest_update.max(known.latest_update);
+        Self { superseded: seen.into(), latest_update, had_text: self.had_text || known.had_text, ..joined }
     }
 
     /// Whether this is a later version of a note that was filed under another id of the patient.

@@ -159,7 +159,7 @@ impl Patient {
             return Some(death.time.unwrap_or(death.version.received));
         }
         let fatal = self.encounters().filter(|known| known.disposition == Some(Disposition::Died));
-        let standing = fatal.filter_map(|known| Some((known, known.version?)));
+        let standing = fatal.filter_map(|known| Some((known, known.disposition_version?)));
         let mut unchallenged =
             standing.filter(|(_, version)| reported.is_none_or(|it| !it.version.supersedes(*version)));
         unchallenged.next().map(|(known, version)| known.discharged.unwrap_or(version.received))

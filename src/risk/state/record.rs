@@ -1,5 +1,6 @@
 //! A record of the state topic, and its format.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ pub(crate) enum Record {
     Horizon(Time),
     /// Keeps out an erased record whose own time would not.
     Erased(Digest),
+    /// Such a record has gone on to the survivor of a merge. An erasure turns this into its marker.
+    Forwarded(Digest),
     Note(Arc<NoteRecord>),
     Encounter(Arc<EncounterRecord>),
     Death(Arc<DeathRecord>),
@@ -28,10 +31,22 @@ pub(crate) enum Record {
     Erasure(Arc<Cutoff>),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DeathRecord {
     pub time: Option<Time>,
     pub version: Version,
+    /// Of the ids of all reports of the death, so that one which is sent again can't undo its retraction.
+    reports: BTreeSet<Digest>,
+}
+
+impl DeathRecord {
+    /// The record once `self` has arrived after `known`.
+    pub fn joined(&self, known: &Self) -> Self {
+        let is_repeat =
+            !self.version.retracted && self.version.updated.is_none() && self.reports.is_subset(&known.reports);
+        let winner = if !is_repeat && self.version.supersedes(known.version) { self } else { known };
+        Self { reports: &self.reports | &known.reports, ..*winner }
+    }
 }
 
 /// The patient's other ids.
@@ -73,7 +88,8 @@ impl Record {
             }
             Event::Death(death) => {
                 let version = Version { updated: death.updated, received, retracted: death.retracted };
-                Some(Self::Death(DeathRecord { time: death.header.time, version }.into()))
+                let reports = (!death.retracted).then(|| Digest::of([event.id()])).into_iter().collect();
+                Some(Self::Death(DeathRecord { time: death.header.time, version, reports }.into()))
             }
             _ => None,
         })
@@ -85,12 +101,29 @@ impl Record {
             Self::Alerts(ledger) => Place::Alerts(ledger.slot),
             Self::Horizon(_) => Place::Horizon,
             Self::Erased(hash) => Place::Erased(*hash),
+            Self::Forwarded(hash) => Place::Forwarded(*hash),
             Self::Note(note) => Place::Note(note.slot),
             Self::Encounter(encounter) => Place::Encounter(encounter.id),
             Self::Death(_) => Place::Death,
             Self::Links(_) => Place::Links,
             Self::Erasure(_) => Place::Erasure,
         }
+    }
+
+    /// The pieces that an erasure judges one by one: an encounter's messages, or else the whole record.
+    pub fn parts(&self) -> Vec<Self> {
+        match self {
+            Self::Encounter(encounter) => encounter.parts().map(|part| Self::Encounter(part.into())).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// By what such a piece is known when it is sent again.
+    pub fn marker(&self) -> Digest {
+        let visit =
+            if let Self::Encounter(encounter) = self { encounter.messages.first().map(|it| &it.visit) } else { None };
+        let news = visit.map(|visit| serde_json::json!(visit).to_string());
+        Digest::of([self.place().to_string()].into_iter().chain(news))
     }
 
     /// The time and the arrival of a record that came from the hospital.

@@ -65,6 +65,10 @@ fn a_denial_between_makes_a_copy_new_even_if_it_arrives_late() {
     let copied_with_denial = format!("HPI: {SUICIDAL}\n\nMSE: {DENIAL}");
     assert_eq!(hospital.safety(note("b", 1.4, &copied_with_denial)), NOTHING);
     assert_eq!(hospital.safety(note("c", 1.6, &copied_with_denial)), NOTHING);
+    assert_eq!(
+        hospital.safety(note("relapse", 1.7, &format!("HPI: {SUICIDAL}\n\nMSE: {SUICIDAL}"))),
+        ["suicide_present relapse raised"]
+    );
     hospital.take(note("denial", 1.8, DENIAL));
     assert_eq!(hospital.safety(note("d", 2.0, SUICIDAL)), ["suicide_present d raised"]);
     assert_eq!(hospital.safety(note("e", 3.0, SUICIDAL)), NOTHING);
@@ -185,4 +189,35 @@ fn a_retraction_withdraws_the_readmission_alert_that_rested_on_it() {
     assert_eq!(hospital.take(note("b", 2.0, CRISIS)), ["suicide_present b raised", "risk", "high_tier b raised"]);
     assert_eq!(hospital.alerts[1].evidence[0].quote.text, SUICIDAL);
     assert_eq!(hospital.take(retraction("b")), ["suicide_present b retracted", "risk", "high_tier b retracted"]);
+}
+
+#[test]
+fn a_readmission_alert_is_raised_anew_if_its_note_was_a_backfill_or_is_retracted() {
+    let mut hospital = Hospital::new();
+    hospital.take_at(note("old", 1.0, CRISIS), day(6.0));
+    assert_eq!(hospital.take(note("live", 7.0, CRISIS))[2..], ["high_tier live raised", "high_tier old superseded"]);
+    (8..15).for_each(|on| drop(hospital.take(note(&on.to_string(), on.into(), CRISIS))));
+    assert!(
+        hospital.take(retraction("live")).ends_with(&["high_tier - raised".into(), "high_tier live retracted".into()])
+    );
+}
+
+#[test]
+fn a_death_that_was_taken_back_does_not_return_with_a_repeat_or_other_news() {
+    let (mut hospital, death) = (Hospital::new(), update("death", json!({"time": day(2.0)})));
+    let discharge = with(stay("e", 0.0, Some(2.0)), json!({"disposition": "died"}));
+    let moved = update("encounter", json!({"encounter_id": "e", "location": "B"}));
+    for record in [discharge, death.clone(), update("death", json!({"retracted": true})), moved, death] {
+        hospital.take(record);
+    }
+    assert_eq!(hospital.safety(note("n", 3.0, SUICIDAL)), ["suicide_present n raised"]);
+}
+
+#[test]
+fn an_outdated_version_does_not_undo_a_retraction_that_has_no_time() {
+    let (mut hospital, version) = (Hospital::new(), |text, on| with(note("n", 1.0, text), json!({"updated": day(on)})));
+    hospital.take(version(CALM, 2.0));
+    hospital.take(retraction("n"));
+    assert_eq!(hospital.take(version(SUICIDAL, 1.0)), NOTHING);
+    assert_eq!(hospital.safety(version(SUICIDAL, 3.0)), ["suicide_present n raised"]);
 }

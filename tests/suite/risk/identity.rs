@@ -92,13 +92,15 @@ fn a_long_chart_is_handed_over_in_parts_that_kafka_takes() {
         (summary.header.note_id, summary.header.summary_id) = (number.to_string(), number.to_string());
         hospital.apply(Event::Summary(summary));
     }
+    hospital.take_at(retraction("0"), day(1.5));
     let parts = hospital.tracker.apply(&extracted(&merge("old", "p", 2.0), day(2.0))[0], day(2.0)).unwrap().forwards;
     assert!(parts.len() > 3 && parts.iter().all(|part| part.to_json().len() < 250_000));
-    assert_eq!(
-        parts.into_iter().flat_map(|part| hospital.apply(part)).collect::<Vec<_>>(),
-        ["risk", "high_tier - raised"]
+    let outcomes: Vec<_> = parts.into_iter().flat_map(|part| hospital.apply(part)).collect();
+    assert_eq!(outcomes[1..], ["suicide_present 0 retracted", "risk", "high_tier - raised"]);
+    assert!(
+        outcomes[0].ends_with("raised") && hospital.tracker.notes() == 1001,
+        "a copy takes over, and the retraction is kept"
     );
-    assert_eq!(hospital.tracker.notes(), 1000);
 }
 
 #[test]
@@ -106,7 +108,9 @@ fn an_erasure_leaves_only_hashes_and_a_replay_brings_nothing_back() {
     let undated = json!({"note_id": "SECRET-2", "patient_id": "p", "text": SUICIDAL});
     let history = [
         of("SECRET-old", note("SECRET-0", 0.5, CRISIS)),
+        of("SECRET-old", undated.clone()),
         merge("SECRET-old", "p", 0.7),
+        update("encounter", json!({"encounter_id": "SECRET-e", "attending": "SECRET"})),
         with(stay("SECRET-e", 0.0, None), json!({"location": "SECRET"})),
         note("SECRET-1", 1.0, CRISIS),
         undated,
@@ -141,4 +145,17 @@ fn an_erasure_with_no_time_or_a_mistyped_one_reaches_up_to_its_arrival() {
         assert_eq!(hospital.tracker.notes(), 0);
         assert_eq!(hospital.safety(note("b", 3.0, SUICIDAL)), ["suicide_present b raised"]);
     }
+}
+
+#[test]
+fn erasures_of_linked_ids_come_to_an_end() {
+    let mut hospital = Hospital::new();
+    hospital.take_at(merge("old", "p", 50_000.0), day(0.0));
+    let erasures = [40_000.0, 41_000.0].map(|on| extracted(&update("erasure", json!({"time": day(on)})), day(1.0)));
+    let mut queue = VecDeque::from(erasures.concat());
+    for _ in 0..10 {
+        let Some(event) = queue.pop_front() else { return };
+        queue.extend(hospital.tracker.apply(&event, day(1.0)).unwrap().forwards);
+    }
+    panic!("they are still passed back and forth");
 }
