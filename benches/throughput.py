@@ -4,19 +4,15 @@ import argparse
 import json
 import os
 import re
-import signal
 import statistics
 import subprocess
 import tempfile
 import time
-import urllib.request
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parents[1]
-ENVIRONMENT = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+from service import BINARY, ENVIRONMENT, Service, Site, finish
 
 
 @dataclass
@@ -26,46 +22,19 @@ class Timing:
     peak_megabytes: float
 
 
-def finish(process: subprocess.Popen[bytes], seconds: Callable[[], float]) -> Timing:
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"{process.args!r} failed")
-    return Timing(seconds(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
-
-
 def time_command(command: list[str]) -> Timing:
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT | {"NOTEPULSE_LOG": "warn"})
-    return finish(process, lambda: time.perf_counter() - started)
-
-
-def committed_notes(address: str) -> int:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as response:
-        found = re.search(r"^notepulse_notes_total\S* (\d+)", response.read().decode(), re.MULTILINE)
-    return int(found[1]) if found else 0
+    usage = finish(process)
+    return Timing(time.perf_counter() - started, *usage)
 
 
 def time_service(binary: str, flags: list[str], brokers: str, notes: Path, count: int) -> Timing:
     """From the assignment of the partitions to the last commit, on new topics that already hold the notes."""
-    name = f"bench-{uuid.uuid4().hex[:8]}"
-    topics = ["notes", "symptoms", "sentiments", "summaries", "dead_letters"]
-    environment = ENVIRONMENT | {f"NOTEPULSE_TOPICS__{topic.upper()}": f"{name}.{topic}" for topic in topics}
-    environment |= {"NOTEPULSE_KAFKA__GROUP": name, "NOTEPULSE_LOG": "info"}
-    subprocess.run([binary, "send", "--brokers", brokers, notes], env=environment, check=True, capture_output=True)
-    command = [binary, "run", "--brokers", brokers, "--listen", "127.0.0.1:0", *flags]
-    service = subprocess.Popen(command, stderr=subprocess.PIPE, env=environment)
-    assert service.stderr
-    log = ""
-    while "assigned" not in log:
-        if not (line := service.stderr.readline().decode()):
-            raise SystemExit(log)
-        log += line
-    started, address = time.perf_counter(), re.findall(r"http://\S+", log)[0]
-    while committed_notes(address) < count:
-        time.sleep(0.05)
-    seconds = time.perf_counter() - started
-    service.send_signal(signal.SIGTERM)
-    return finish(service, lambda: seconds)
+    site = Site(binary, brokers)
+    site.send(notes)
+    service = Service(site, "--stages", "extract", *flags)
+    return Timing(service.until(lambda: service.committed("extract") >= count), *service.stop())
 
 
 def report(name: str, words: int, runs: int, measure: Callable[..., Timing], *arguments: object) -> None:
@@ -79,7 +48,7 @@ def report(name: str, words: int, runs: int, measure: Callable[..., Timing], *ar
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notes", type=Path, help="JSON Lines, each note with a patient")
-    parser.add_argument("--binary", default=str(PROJECT / "target/release/notepulse"))
+    parser.add_argument("--binary", default=BINARY)
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--brokers", help="a broker of your own, on which the benchmark leaves its topics")
     parser.add_argument("--runs", type=int, default=3, help="each time is the median of this many")

@@ -19,7 +19,8 @@
 //! # Ok::<(), notepulse::Error>(())
 //! ```
 //!
-//! [`extract::Pool`] does the same on every core, and [`kafka::run`] on a stream.
+//! [`extract::Pool`] does the same on every core, and [`kafka::run`] on a stream. [`risk`] turns the events into
+//! risks and alerts.
 //!
 //! This crate logs no note text, but the `tokenizers` crate does at the `trace` level: keep that target out
 //! of your logs, and keep panic messages out too.

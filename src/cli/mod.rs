@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Finds psychiatric symptoms and readmission-risk sentiment in clinical notes.
+/// Finds psychiatric symptoms in clinical notes, scores readmission risk, and raises alerts.
 #[derive(Parser)]
 #[command(
     version,

@@ -17,10 +17,13 @@ use crate::{Error, Note, Result};
 /// Enough for a core not to run dry while its caller is busy with a commit.
 const BYTES_PER_WORKER: usize = 32 * 1024;
 
-/// One input. Both of its methods run on a worker, so parsing and writing JSON scale with the cores.
+/// One input. Its methods run on a worker, so parsing and writing JSON scale with the cores.
 pub trait Job: Send + 'static {
     /// What the caller gets back.
     type Output: Send + 'static;
+
+    /// Called once on each worker's thread, before its first job.
+    fn prepare_worker() {}
 
     /// Reads the note or the update.
     fn item(&self) -> Result<Item, Rejection>;
@@ -87,6 +90,7 @@ impl<J: Job> Drop for Pool<J> {
 }
 
 fn work<J: Job>(mut extractor: Extractor, waiting: &Receiver<J>, finished: &Sender<Result<J::Output>>) {
+    J::prepare_worker();
     while let Ok(first) = waiting.recv()
         && !extractor.shared.cancelled.load(Relaxed)
     {

@@ -71,6 +71,13 @@ struct RecordJob {
 impl Job for RecordJob {
     type Output = (Ticket, Outcome);
 
+    /// A commit takes a dozen short turns on other threads, and none of them should queue behind the model.
+    fn prepare_worker() {
+        // Only on Linux is this the priority of one thread. If it is refused, alerts are merely slower.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(10);
+    }
+
     fn item(&self) -> Result<Item, Rejection> {
         let item = native::parse_with_patient(self.record.value.as_deref().unwrap_or_default())?;
         Ok(item.received_at(self.record.timestamp))

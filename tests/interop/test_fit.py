@@ -93,9 +93,10 @@ def test_the_report_has_its_plot_and_its_caution(fitted):
     assert "From simulated data they say nothing of clinical performance" in report
 
 
-def test_shuffled_outcomes_give_no_model(fitted, tmp_path):
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_shuffled_outcomes_give_no_model(fitted, tmp_path, seed):
     shuffled = [outcome for *_, outcome in fitted.outcomes]
-    random.Random(1).shuffle(shuffled)
+    random.Random(seed).shuffle(shuffled)
     rows = (
         f"{patient},{at(day)},{outcome}\n" for (patient, day, _), outcome in zip(fitted.outcomes, shuffled, strict=True)
     )
@@ -104,7 +105,7 @@ def test_shuffled_outcomes_give_no_model(fitted, tmp_path):
         "fit", "risk", "--json", "--outcomes", "outcomes.csv", text=fitted.events, folder=tmp_path, status=2
     )
     auc = parsed(said.split("error:")[0])[0]["by_patient"]["auc"]
-    assert auc["low"] < 0.5 < auc["high"] and "no better than chance" in said
+    assert auc["low"] < 0.5 and auc["value"] == pytest.approx(0.5, abs=0.06) and "no better than chance" in said
     assert sorted(path.name for path in tmp_path.glob("risk-model.*")) == ["risk-model.html"]
 
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::event::{Quote, Span};
 
 /// The bytes of text in a record, besides safety findings. It holds a million notes to 2 GB.
-const BUDGET: usize = 1200;
+const BUDGET: usize = 1000;
 /// The lengths in characters to which sentences are cut, tried in turn until all fit.
 const LENGTHS: [usize; 9] = [usize::MAX, 240, 160, 120, 100, 80, 60, 40, 20];
 
