@@ -71,11 +71,11 @@ def main() -> None:
     known, count = templates(arguments.binary, arguments.notes), arguments.count
 
     print("| input | seconds | peak MB |\n| --- | --- | --- |")
-    for patients, days in [(LONG_CHART // 5, 300), (1, 300), (1, 3)]:
+    for patients, days in [(LONG_CHART // 5, 300), (1, 300), (1, -300), (1, 3)]:
         seconds = time_file(arguments.binary, summaries(known, LONG_CHART, patients, days))
-        print(
-            f"| `risk`, {LONG_CHART:,} summaries in {days} days, patients: {patients:,} | {seconds:.2f} | |", flush=True
-        )
+        chart = f"{patients:,} patients" if patients > 1 else "one patient"
+        span = f"{abs(days)} days{', newest first' if days < 0 else ''}"
+        print(f"| `risk`, {LONG_CHART:,} summaries of {chart} in {span} | {seconds:.2f} | |", flush=True)
     if arguments.brokers:
         time_stage(Site(arguments.binary, arguments.brokers), summaries(known, count, count // 5, 300), count)
 

@@ -10,6 +10,7 @@ import logging
 import time
 import urllib.error
 import urllib.request
+from datetime import datetime
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaException
@@ -50,7 +51,7 @@ def main() -> None:
     parser.add_argument("--brokers", required=True)
     parser.add_argument("--url", required=True)
     parser.add_argument("--topic", default="notepulse.alerts")
-    parser.add_argument("--start", choices=["earliest", "latest"], default="earliest", help="on the first run")
+    parser.add_argument("--since", type=datetime.fromisoformat, help="passes over alerts raised before this time")
     parser.add_argument("--refused", default="refused-alerts.txt", help="lists the alerts that the hook refused")
     arguments = parser.parse_args()
     consumer = Consumer(
@@ -58,7 +59,8 @@ def main() -> None:
             "bootstrap.servers": arguments.brokers,
             "group.id": f"{arguments.topic}.relay",
             "isolation.level": "read_committed",
-            "auto.offset.reset": arguments.start,
+            # With "latest", a restart would skip the alerts of any partition that has no commit yet.
+            "auto.offset.reset": "earliest",
             "enable.auto.commit": False,
             "session.timeout.ms": 10_000,
             "max.poll.interval.ms": 86_400_000,
@@ -72,7 +74,8 @@ def main() -> None:
         if message.error():
             raise KafkaException(message.error())
         alert = json.loads(message.value())
-        if not post(arguments.url, alert):
+        is_wanted = not arguments.since or message.timestamp()[1] / 1000 >= arguments.since.timestamp()
+        if is_wanted and not post(arguments.url, alert):
             logging.error("the hook refused alert %s, and NOBODY HAS BEEN TOLD OF IT", alert["alert_id"])
             with open(arguments.refused, "a") as refused:
                 print(alert["alert_id"], message.partition(), message.offset(), file=refused)

@@ -79,19 +79,20 @@ impl Event {
             schema: Option<u32>,
         }
         // serde's own type errors would quote the value.
-        let refusal = |error: serde_json::Error| match error.classify() {
-            serde_json::error::Category::Data => {
-                Rejection::new(Reason::InvalidField, "it is not an event; notes go through `notepulse annotate` first")
-            }
-            _ => native::invalid_json(&error),
+        let refusal = |error: serde_json::Error, cause: &str| {
+            if error.is_data() { Rejection::new(Reason::InvalidField, cause) } else { native::invalid_json(&error) }
         };
-        let envelope: Envelope = serde_json::from_slice(json).map_err(refusal)?;
+        let no_event = "it is not an event; notes go through `notepulse annotate` first";
+        let envelope: Envelope = serde_json::from_slice(json).map_err(|error| refusal(error, no_event))?;
         match envelope.schema {
             Some(_) if !kinds.contains(&&*envelope.kind) => Ok(None),
             Some(schema) if schema > SCHEMA => {
                 Err(Rejection::new(Reason::InvalidField, format!("its `schema` is {schema}; upgrade notepulse")))
             }
-            _ => serde_json::from_slice(json).map(Some).map_err(refusal),
+            None => Err(Rejection::new(Reason::InvalidField, no_event)),
+            Some(_) => serde_json::from_slice(json).map(Some).map_err(|error| {
+                refusal(error, "a field of the event is missing, or not as `notepulse schema` describes it")
+            }),
         }
     }
 

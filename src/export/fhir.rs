@@ -26,7 +26,7 @@ pub fn write(ward: &Ward, mut out: impl Write) -> io::Result<()> {
             note.symptoms.iter().map(mention).try_for_each(&mut put)?;
             note.summary.domains.iter().filter_map(|domain| sentiment(&note.summary, domain)).try_for_each(&mut put)?;
         }
-        let void = |risk: &Risk| json!({"resourceType": "RiskAssessment", "id": risk.header.event_id, "status": "entered-in-error"});
+        let void = |Risk { header, .. }: &Risk| json!({"resourceType": "RiskAssessment", "id": header.event_id, "status": "entered-in-error"});
         patient.void_risks.iter().map(void).try_for_each(&mut put)?;
         patient.risks.iter().map(assessment).try_for_each(&mut put)?;
         patient.alerts.iter().map(|(alert, reason)| flag(alert, *reason)).try_for_each(&mut put)?;
@@ -41,7 +41,10 @@ fn mention(symptom: &Symptom) -> Value {
         let hpo = symptom.codes.iter().filter(|code| code.system == "HPO");
         codings.extend(hpo.map(|code| json!({"system": "http://human-phenotype-ontology.org", "code": code.code})));
     }
-    let component = |kind: &str, value: String| json!({"code": own_code("attribute", kind), "valueCodeableConcept": own_code(kind, &value)});
+    let component = |kind: &str, value: String| {
+        let value = own_code(kind, &value);
+        json!({"code": own_code("attribute", kind), "valueCodeableConcept": value})
+    };
     let mut resource = observation(&symptom.header.event_id, &symptom.header, code, &symptom.quote.text);
     resource["valueCodeableConcept"] = own_code("status", &name(symptom.status));
     resource["valueCodeableConcept"]["text"] = symptom.attributes().to_string().into();
@@ -122,7 +125,8 @@ fn flag(alert: &Alert, withdrawal: Option<Withdrawal>) -> Value {
     let mark = if alert.backfill { ", backfill" } else { "" };
     code["text"] = format!("{} ({}{mark}). {}", in_words(alert.kind), alert.rule, quoted(&alert.evidence)).into();
     let detail = alert.note_id.as_ref().map(|id| {
-        json!({"url": "http://hl7.org/fhir/StructureDefinition/flag-detail", "valueReference": reference("DocumentReference", id)})
+        let note = reference("DocumentReference", id);
+        json!({"url": "http://hl7.org/fhir/StructureDefinition/flag-detail", "valueReference": note})
     });
     json!({
         "resourceType": "Flag",
@@ -130,7 +134,9 @@ fn flag(alert: &Alert, withdrawal: Option<Withdrawal>) -> Value {
         "extension": [
             {
                 "url": "http://hl7.org/fhir/StructureDefinition/flag-priority",
-                "valueCodeableConcept": {"coding": [{"system": "http://hl7.org/fhir/flag-priority-code", "code": priority}]},
+                "valueCodeableConcept": {
+                    "coding": [{"system": "http://hl7.org/fhir/flag-priority-code", "code": priority}],
+                },
             },
             detail,
         ],

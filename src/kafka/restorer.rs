@@ -42,8 +42,8 @@ impl Restorer {
                 ("group.id", group),
                 ("enable.auto.commit", "false"),
                 ("queued.max.messages.kbytes", "8192"),
-// Compressed: it grows several times over.
-("fetch.max.bytes", "2097152"),
+                // Compressed: it grows several times over.
+                ("fetch.max.bytes", "2097152"),
                 ("fetch.queue.backoff.ms", "5"),
                 ("fetch.wait.max.ms", "10"),
             ];

@@ -28,7 +28,8 @@ impl Routes {
     pub fn check_partitions(&self, of_input: i32) -> Result<()> {
         match self.changelog.as_ref().map(|name| (name, self.topics[name].partitions)) {
             Some((changelog, count)) if count != of_input => Err(Error::Config(format!(
-                "{} has {of_input} partitions and {changelog} has {count}, so patients would miss their state. {WAY_OUT}",
+                "{} has {of_input} partitions and {changelog} has {count}, so patients would miss their state. \
+                 {WAY_OUT}",
                 self.input
             ))),
             _ => Ok(()),

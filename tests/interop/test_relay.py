@@ -59,6 +59,8 @@ def test_an_alert_reaches_a_hook_that_fails_at_first(tmp_path):
             brokers,
             "--url",
             url,
+            "--since",
+            "2020-01-01T00:00:00Z",
             "--refused",
             tmp_path / "refused",
             no_proxy="127.0.0.1",

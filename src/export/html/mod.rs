@@ -14,6 +14,7 @@ use crate::event::{Alert, AlertKind, Assessment, Care};
 use crate::labels::{in_words, name};
 use crate::page::{day, minute, page};
 
+const COLUMNS: [&str; 5] = ["Patient", "Risk", "Course", "Alerts that stand", "Main reasons"];
 /// The factors that the ward list names.
 const MAIN_REASONS: usize = 3;
 
@@ -41,7 +42,7 @@ pub fn report(ward: &Ward) -> String {
         section {
             h2 { "Patients by readmission risk" }
             .scrolls { table.ward {
-                thead { tr { th { "Patient" } th { "Risk" } th { "Course" } th { "Alerts that stand" } th { "Main reasons" } } }
+                thead { tr { @for name in COLUMNS { th { (name) } } } }
                 tbody { @for (number, patient) in patients.iter().enumerate() { (row(number, patient)) } }
             } }
         }
@@ -65,12 +66,16 @@ fn row(number: usize, patient: &WardPatient) -> Markup {
                     (chip(same[0], patient.is_past(same[0])))
                     span.soft {
                         " " (same[0].header.time.map(day).unwrap_or_default())
-                        @if same.len() > 1 { ", and " (same.len() - 1) " earlier" } @if patient.is_past(same[0]) { "; not active now" }
+                        @if same.len() > 1 { ", and " (same.len() - 1) " earlier" }
+                        @if patient.is_past(same[0]) { "; not active now" }
                     }
                 }
             }
         }
-        td.soft { @for factor in factors.take(MAIN_REASONS) { div { (factor.label) @if let Some(time) = factor.evidence.iter().map(|it| it.time).max().flatten() { ", " (day(time)) } } } }
+        td.soft { @for factor in factors.take(MAIN_REASONS) { div {
+            (factor.label)
+            @if let Some(time) = factor.evidence.iter().filter_map(|it| it.time).max() { ", " (day(time)) }
+        } } }
     } }
 }
 
@@ -109,7 +114,9 @@ fn tier(assessment: &Assessment) -> Markup {
             span.soft { "not scored" }
         } @else {
             // Rounding up could show a threshold's number beside the tier below it.
-            span class={ "tier " (name(assessment.tier)) } { b { (assessment.score.floor()) } " " (name(assessment.tier)) }
+            span class={ "tier " (name(assessment.tier)) } {
+                b { (assessment.score.floor()) } " " (name(assessment.tier))
+            }
         }
     }
 }

@@ -96,7 +96,9 @@ fn factors(assessment: &Assessment, anchors: &Anchors) -> Markup {
     };
     html! {
         h3 { "Why the score is " (assessment.score) }
-        @if assessment.probability.is_some() { p.soft { "The average patient at discharge has " (assessment.baseline) "." } }
+        @if assessment.probability.is_some() {
+            p.soft { "The average patient at discharge has " (assessment.baseline) "." }
+        }
         @if assessment.admissions_past_year.is_none() {
             p.soft { "No encounter is known, so prior admissions are unknown and left out." }
         }

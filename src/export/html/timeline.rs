@@ -84,7 +84,8 @@ pub(super) fn sparkline(patient: &WardPatient) -> Markup {
     html! { svg width="132" height="44" role="img" aria-label="The score over time" {
         line.grid x1="4" x2="126" y1="40" y2="40" {}
         (line(&scores, axis, y))
-        circle class={ "point " (name(current.tier)) } cx=(axis.x(axis.last)) cy=(format!("{:.1}", y(current.score))) r="3.5" {}
+        circle class={ "point " (name(current.tier)) }
+            cx=(axis.x(axis.last)) cy=(format!("{:.1}", y(current.score))) r="3.5" {}
     } }
 }
 
@@ -94,12 +95,15 @@ pub(super) fn chart(patient: &WardPatient, anchors: &Anchors) -> Markup {
     let top = ceiling(&scores);
     let y = |score: f64| (SCORE_BOTTOM - (SCORE_BOTTOM - SCORE_TOP) * score / top).round();
     let row = |domain: Domain| SCORE_BOTTOM + ROW * (f64::from(domain as u8) + 1.2);
+    let tones = tones(patient, anchors).into_iter().filter(|&(time, ..)| axis.holds(time));
     let stays = patient.stays.iter().map(|stay| (stay.admitted, stay.discharged.unwrap_or(axis.last)));
     html! {
         h3 { "Course" }
-        .scrolls { svg.timeline viewBox={ "0 0 " (WIDTH) " " (BOTTOM + 20.0) } role="img" aria-label="The score and the seven domains over time" {
+        .scrolls { svg.timeline viewBox={ "0 0 " (WIDTH) " " (BOTTOM + 20.0) }
+            role="img" aria-label="The score and the seven domains over time" {
             @for (from, to) in stays.filter(|&(_, to)| to >= axis.first) {
-                rect.stay x=(axis.x(from) - 6.0) y=(SCORE_TOP - 8.0) width=(axis.x(to) - axis.x(from) + 12.0) height=(BOTTOM - SCORE_TOP + 8.0) {
+                rect.stay x=(axis.x(from) - 6.0) y=(SCORE_TOP - 8.0)
+                    width=(axis.x(to) - axis.x(from) + 12.0) height=(BOTTOM - SCORE_TOP + 8.0) {
                     title { "In hospital from " (day(from)) }
                 }
             }
@@ -121,8 +125,9 @@ pub(super) fn chart(patient: &WardPatient, anchors: &Anchors) -> Markup {
                 }
             }
             (alerts(patient, axis))
-            @for (time, domain, score, link) in tones(patient, anchors).into_iter().filter(|&(time, ..)| axis.holds(time)) {
-                a href=[link] { (tone(axis.x(time), row(domain), score, &format!("{}: {} {score:+.1}", minute(Some(time)), in_words(domain)))) }
+            @for (time, domain, score, link) in tones {
+                @let title = format!("{}: {} {score:+.1}", minute(Some(time)), in_words(domain));
+                a href=[link] { (tone(axis.x(time), row(domain), score, &title)) }
             }
         } }
         p.soft.key {
@@ -138,7 +143,8 @@ fn alerts(patient: &WardPatient, axis: Axis) -> Markup {
     // What is drawn last lies on top.
     dated.sort_by_key(|(_, alert, ended)| (ended.is_none(), alert.priority));
     html! { @for (time, alert, ended) in dated {
-        path.flag.(name(alert.priority)).withdrawn[ended.is_some()] d={ "M" (axis.x(time)) " " (ALERTS_Y - 7.0) "l7 7-7 7-7-7z" } {
+        path.flag.(name(alert.priority)).withdrawn[ended.is_some()]
+            d={ "M" (axis.x(time)) " " (ALERTS_Y - 7.0) "l7 7-7 7-7-7z" } {
             title { (minute(Some(time))) ": " (in_words(alert.kind)) @if ended.is_some() { ", withdrawn" } }
         }
     } }

@@ -81,8 +81,7 @@ fn outcome(
         return Err("`patient_id` is empty");
     }
     let discharged = time(discharged, zone).ok_or(
-        "`discharged` must start with the year, as 2030-01-31 or 2030-01-31 14:05 does; with the day or the month \
-         first it is ambiguous",
+        "`discharged` must start with the year, as 2030-01-31 or 2030-01-31 14:05 does, since 01/02 is ambiguous",
     )?;
     let is_readmitted = match readmitted.to_lowercase().as_str() {
         "1" | "1.0" | "true" | "t" | "yes" | "y" => Some(true),

@@ -12,7 +12,7 @@ const AMPLE_OUTCOMES: usize = 200;
 const STYLE: &str = "
 .pair { display: flex; flex-wrap: wrap; gap: 10px 40px; } .pair > div { flex: 1 1 380px; }
 .ideal { stroke: var(--soft); stroke-dasharray: 4 4; } .seen { fill: var(--good); stroke: var(--good); }
-.tier td { font-weight: 600; }";
+.tier td { font-weight: 600; white-space: nowrap; }";
 
 pub(super) fn outcome(readmission: Option<Readmission>) -> &'static str {
     match readmission {
@@ -33,17 +33,26 @@ pub(super) fn render(fit: &Fit) -> String {
         }
         p.caution {
             @if !fit.beats_chance() { strong { "It predicts no better than chance, so no model was written. " } }
-            @if fit.by_time.as_ref().is_some_and(|late| late.auc.low <= 0.5) { "It is not shown to hold on later discharges. " }
-            @if fit.by_patient.gain.is_some_and(|gain| gain.low <= 0.0) { "It is not shown to beat prior admissions alone. " }
-            @if fit.readmissions < AMPLE_OUTCOMES { "With under " (AMPLE_OUTCOMES) " readmissions, the figures are rough. " }
-            "These figures hold only for the data that was given. From simulated data they say nothing of clinical performance."
+            @if fit.by_time.as_ref().is_some_and(|late| late.auc.low <= 0.5) {
+                "It is not shown to hold on later discharges. "
+            }
+            @if fit.by_patient.gain.is_some_and(|gain| gain.low <= 0.0) {
+                "It is not shown to beat prior admissions alone. "
+            }
+            @if fit.readmissions < AMPLE_OUTCOMES {
+                "With under " (AMPLE_OUTCOMES) " readmissions, the figures are rough. "
+            }
+            "These figures hold only for the data that was given. "
+            "From simulated data they say nothing of clinical performance."
         }
         section {
             h2 { "Does it rank patients?" }
             .scrolls { table {
                 thead { tr {
                     th { "Tested on" }
-                    @for name in ["Discharges", "AUC", "Prior admissions alone", "Gain", "Brier score"] { th.number { (name) } }
+                    @for name in ["Discharges", "AUC", "Prior admissions alone", "Gain", "Brier score"] {
+                        th.number { (name) }
+                    }
                 } }
                 tbody { @for (name, it) in &validations { tr {
                     td { (name) } td.number { (it.discharges) }
@@ -52,8 +61,10 @@ pub(super) fn render(fit: &Fit) -> String {
                 } } }
             } }
             p.soft {
-                "An AUC of 0.5 is chance. Intervals are 95%, from " (RESAMPLES) " resamples of patients. “Other patients” is "
-                (FOLDS) "-fold validation that keeps each patient in one fold; its intervals are widened, since folds learn from each other. "
+                "An AUC of 0.5 is chance. Intervals are 95%, from " (RESAMPLES) " resamples of patients. "
+                "“Other patients” is "
+                (FOLDS) "-fold validation that keeps each patient in one fold; "
+                "its intervals are widened, since folds learn from each other. "
                 @if fit.by_time.is_some() {
                     "Later discharges are predicted from those whose 30 days had ended before them."
                 } @else {
@@ -71,14 +82,19 @@ pub(super) fn render(fit: &Fit) -> String {
         section {
             h2 { "What it rests on" }
             table {
-                thead { tr { th { "Feature" } th.number { "Odds ratio for one standard deviation" } th.number { "Standard deviation" } } }
+                thead {
+                    tr { th { "Feature" } th.number { "Odds ratio for one SD" } th.number { "Standard deviation" } }
+                }
                 tbody { @for effect in &fit.effects { tr {
                     td { (effect.label) }
                     td.number { (format!("{:.2}", (effect.coefficient * effect.deviation).exp())) }
                     td.number { (format!("{:.2}", effect.deviation)) }
                 } } }
             }
-            p.soft { "Ridge regression with a penalty of " (fit.penalty) ". Related features share their weight, and none is shown to be a cause." }
+            p.soft {
+                "Ridge regression with a penalty of " (fit.penalty) ". "
+                "Related features share their weight, and none is shown to be a cause."
+            }
         }
         section {
             h2 { "The data" }
@@ -86,12 +102,16 @@ pub(super) fn render(fit: &Fit) -> String {
                 li { "Left out: " (fit.left_out) "." }
                 li { (fit.without_notes) " discharges have no recent note, and count as free of symptoms." }
                 li {
-                    (fit.dating.by_time_of_care) " of " (fit.dating.versions) " versions of notes do not say when they were "
-                    "written, and count from their time of care; any that were written after a discharge flatter the figures. "
+                    (fit.dating.by_time_of_care) " of " (fit.dating.versions) " versions of notes do not say "
+                    "when they were "
+                    "written, and count from their time of care; "
+                    "any that were written after a discharge flatter the figures. "
                     (fit.dating.undated) " notes, amendments and retractions have no date at all, and are not used."
                 }
                 li { "Stays at other hospitals, and those before the history began, are not seen." }
-                li { "The model is fitted at discharge. Earlier in a stay its score is what a discharge on that day would get." }
+                li {
+                    "The model is fitted at discharge. Earlier in a stay its score is what a discharge on that day would get."
+                }
             }
         }
     };

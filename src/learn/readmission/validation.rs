@@ -195,7 +195,7 @@ fn areas(predictions: &[Prediction]) -> [Estimate; 3] {
     std::array::from_fn(|index| {
         let mut sorted: Vec<f64> = samples.iter().map(|sample| sample[index]).collect();
         sorted.sort_by(f64::total_cmp);
-        // Each fold is also what the others learn from. Resampling misses that, and with no signal it doubles the variance.
+        // Each fold is also what the others learn from. Without a signal that doubles the variance, unseen here.
         let is_fitted_across_folds = index != 1 && predictions.iter().any(|it| it.fold > 0);
         let (value, widening) = (values[index], if is_fitted_across_folds { std::f64::consts::SQRT_2 } else { 1.0 });
         let [low, high] =

@@ -1,5 +1,6 @@
 //! Raises and withdraws alerts. See `docs/alerts.md`.
 
+mod copies;
 mod readmission;
 mod safety;
 

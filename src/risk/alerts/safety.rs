@@ -1,13 +1,17 @@
 //! Alerts on suicide and violence: one for each new sentence, none for its copies.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::event::{AlertKind, Priority, Withdrawal};
+use chrono::TimeDelta;
+
+use super::copies;
+use crate::event::{AlertKind, Withdrawal};
 use crate::labels::Status;
 use crate::risk::filing::Revision;
 use crate::risk::policy::Policy;
-use crate::risk::state::{Ledger, NoteRecord, Patient, Raised, Record, Slot, Warning};
-use crate::risk::time::{self, Time};
+use crate::risk::state::{Ledger, NoteRecord, Raised, Record, Slot, Warning};
+use crate::risk::time;
 use crate::risk::turn::Turn;
 use crate::rules::SafetyRule;
 
@@ -15,27 +19,28 @@ impl Turn<'_> {
     /// Brings the alerts into line with the notes that have changed, or with all notes.
     pub(in crate::risk) fn review_safety(&mut self, revisions: &[Revision], all_notes: bool) {
         let mut withdrawn = Vec::new();
-        let mut due: BTreeSet<(Time, Slot)> = BTreeSet::new();
+        let (mut due, reach) = (BTreeMap::new(), time::hours(self.policy.alerts.repeat_hours));
+        let mut review = |note: &Arc<NoteRecord>| drop(due.insert((note.at(), note.slot), note.clone()));
         for Revision { before, after } in revisions {
             let had_alerts = self.patient.ledger(after.slot).is_some_and(|ledger| !ledger.open.is_empty());
             withdrawn.extend(self.close_unfounded(after.slot));
-            due.extend((!after.warnings.is_empty()).then(|| (after.at(), after.slot)));
+            if all_notes {
+                continue;
+            }
+            self.patient.note(after.slot).into_iter().for_each(&mut review);
             // A copy that this note's alert kept quiet may now need its own, and so may one after a late denial.
-            if let Some(before) = before.as_ref().filter(|_| had_alerts && !all_notes) {
-                due.extend(self.warnings_around(before.at()));
+            if let Some(before) = before.as_ref().filter(|_| had_alerts) {
+                copies::warnings_near(&self.patient, before.at(), reach).for_each(&mut review);
             }
-            if !all_notes && !after.denied.is_empty() && !self.patient.notes_from(|at| at > after.at()).is_empty() {
-                due.extend(self.warnings_around(after.at()));
-            }
+            copies::parted_by(&self.patient, after, reach).into_iter().for_each(&mut review);
         }
         if all_notes {
             for slot in self.patient.ledgers().map(|ledger| ledger.slot).collect::<Vec<_>>() {
                 withdrawn.extend(self.close_unfounded(slot));
             }
-            let notes = self.patient.notes().iter().filter(|entry| entry.warning.is_some());
-            due.extend(notes.map(|entry| (entry.at, entry.slot)));
+            self.patient.notes().iter().filter(|entry| entry.warning.is_some()).for_each(|entry| review(&entry.note));
         }
-        due.into_iter().for_each(|(_, slot)| self.raise_new(slot));
+        due.into_values().for_each(|note| self.raise_new(&note, reach));
         // Last, so that a reader never sees a patient without the alert that replaces these.
         withdrawn.into_iter().for_each(|(alert, reason)| self.withdraw(&alert, reason));
     }
@@ -45,13 +50,6 @@ impl Turn<'_> {
             ledger.open.iter().for_each(|alert| self.withdraw(alert, Withdrawal::Death));
             self.patient.put(Record::Alerts(Ledger { open: Vec::new(), ..ledger }.into()));
         }
-    }
-
-    fn warnings_around(&self, centre: Time) -> impl Iterator<Item = (Time, Slot)> {
-        let reach = time::hours(self.policy.alerts.repeat_hours);
-        let near =
-            self.patient.notes_from(|at| centre - at <= reach).iter().take_while(move |it| it.at - centre <= reach);
-        near.filter(|entry| entry.warning.is_some()).map(|entry| (entry.at, entry.slot))
     }
 
     /// Takes out the alerts of a note that no longer says any of what they reported, or says it less surely.
@@ -72,13 +70,12 @@ impl Turn<'_> {
     }
 
     /// Raises an alert of each kind for the note's findings that none has reported.
-    fn raise_new(&mut self, slot: Slot) {
-        let Some(note) = self.patient.note(slot).cloned() else { return };
-        let backfill = self.is_backfill(note.written());
+    fn raise_new(&mut self, note: &NoteRecord, reach: TimeDelta) {
+        let (slot, backfill) = (note.slot, self.is_backfill(note.written()));
         for kind in AlertKind::ALL {
             let ruled = note.warnings.iter().filter_map(|warning| Some((warning, rule(self.policy, warning, kind)?)));
             let is_new = |&(warning, rule): &(&Warning, &SafetyRule)| {
-                !self.is_reported(&note, warning, (kind, rule.priority), backfill)
+                !copies::is_reported(&self.patient, note, warning, rule, backfill, reach)
             };
             let mut new: Vec<_> = ruled.filter(is_new).collect();
             new.sort_by_key(|(_, rule)| std::cmp::Reverse(rule.priority));
@@ -90,10 +87,7 @@ impl Turn<'_> {
                 dropped: None,
             });
             let alert = Raised {
-                alert_id: crate::digest::fingerprint(
-                    crate::event::ID_DIGITS,
-                    [serde_json::json!([note.summary, kind, ledger.count]).to_string()],
-                ),
+                alert_id: self.header(None, (note.summary, kind, ledger.count)).event_id,
                 kind,
                 priority: rule.priority,
                 rule: rule.id.clone(),
@@ -111,34 +105,6 @@ impl Turn<'_> {
             self.patient.put(Record::Alerts(ledger.into()));
         }
     }
-
-    /// Whether an alert that stands has reported this finding, for this note or for one that it copies.
-    fn is_reported(
-        &self,
-        note: &NoteRecord,
-        warning: &Warning,
-        (kind, priority): (AlertKind, Priority),
-        backfill: bool,
-    ) -> bool {
-        let reports = |alert: &Raised| {
-            alert.kind == kind && alert.priority >= priority && alert.wordings.contains(&warning.wording)
-        };
-        if self.patient.ledger(note.slot).is_some_and(|own| own.open.iter().any(reports)) {
-            return true;
-        }
-        let reach = time::hours(self.policy.alerts.repeat_hours);
-        let is_near = |at: Time| (at - note.at()).abs() <= reach;
-        // Nobody may have been paged for an alert that is marked as backfill.
-        let silences =
-            |alert: &Raised| alert.time.is_none_or(is_near) && reports(alert) && (backfill || !alert.backfill);
-        let alerted = self.patient.ledgers().filter(|ledger| ledger.open.iter().any(silences));
-        alerted.filter_map(|ledger| self.patient.note(ledger.slot)).any(|other| {
-            other.encounter_id == note.encounter_id
-                && is_near(other.at())
-                && other.says(warning.wording)
-                && !is_denied_between(&self.patient, warning, other, note)
-        })
-    }
 }
 
 /// The most pressing rule of this kind that applies.
@@ -150,19 +116,4 @@ fn rule<'a>(policy: &'a Policy, warning: &Warning, kind: AlertKind) -> Option<&'
             && rule.concepts.iter().any(|id| id == concept)
     };
     policy.alerts.safety.iter().filter(applies).max_by_key(|rule| rule.priority)
-}
-
-/// While each note carries the sentence forward beside today's denial, nothing is new, or each would alert.
-fn is_denied_between(patient: &Patient, warning: &Warning, other: &NoteRecord, judged: &NoteRecord) -> bool {
-    let order = |note: &NoteRecord| (note.at(), note.version.received);
-    let (first, last) = (order(judged).min(order(other)), order(judged).max(order(other)));
-    let concept = warning.mention.concept;
-    let between = patient.notes_from(|at| at >= first.0).iter().take_while(|entry| entry.at <= last.0);
-    between.filter(|entry| entry.concepts.may_hold(concept)).any(|entry| {
-        let note = &entry.note;
-        let is_between = (first..=last).contains(&order(note)) && ![other.slot, judged.slot].contains(&note.slot);
-        is_between
-            && note.denied.contains(&concept)
-            && !(note.says(warning.wording) && judged.denied.contains(&concept))
-    })
 }

@@ -101,6 +101,11 @@ impl Patient {
         &self.notes[self.notes.partition_point(|entry| entry.at == Time::MIN_UTC || !not_before(entry.at))..]
     }
 
+    pub fn notes_between(&self, not_before: impl Fn(Time) -> bool, not_after: impl Fn(Time) -> bool) -> &[Entry] {
+        let from = self.notes_from(not_before);
+        &from[..from.partition_point(|entry| not_after(entry.at))]
+    }
+
     pub fn note(&self, slot: Slot) -> Option<&Arc<NoteRecord>> {
         self.position(slot).map(|index| &self.notes[index].note)
     }
