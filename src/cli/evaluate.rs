@@ -17,7 +17,7 @@ use notepulse::rules::Rules;
 use notepulse::{Error, Event, Note};
 
 use super::flags::{ConfigFlag, ExtractFlags};
-use super::inputs::{self, LabelledFiles};
+use super::inputs::{EventFiles, LabelledFiles};
 use super::{Rejected, setup};
 
 #[derive(Args)]
@@ -127,25 +127,18 @@ fn judge_spans(config: &Config, notes: &[LabelledNote]) -> notepulse::Result<Vec
     notes.iter().map(judge).collect()
 }
 
-fn read_events(path: &Path, notes: &[LabelledNote]) -> notepulse::Result<(Vec<Vec<Event>>, Rejected)> {
+fn read_events(path: &Path, notes: &[LabelledNote]) -> anyhow::Result<(Vec<Vec<Event>>, Rejected)> {
     let numbers: HashMap<&str, usize> = notes.iter().map(|note| note.note_id.as_str()).zip(0..).collect();
     let mut events = vec![Vec::new(); notes.len()];
-    let (inputs, mut progress) = inputs::open(vec![path.to_owned()])?;
-    for input in inputs {
-        match input.event(&["symptom", "sentiment", "summary"]) {
-            Ok(Some(event))
-                if let Some(&number) = event.note_header().and_then(|header| numbers.get(&*header.note_id)) =>
-            {
-                events[number].push(event)
-            }
-            Ok(_) => {}
-            Err(rejection) => progress.reject(&input.origin, rejection),
+    let progress = EventFiles::one(path).for_each(&["symptom", "sentiment", "summary"], |event| {
+        if let Some(&number) = event.note_header().and_then(|header| numbers.get(&*header.note_id)) {
+            events[number].push(event);
         }
-        progress.advance(input.size());
-    }
+        Ok(Ok(()))
+    })?;
     let rejected = progress.finish();
     if events.iter().all(Vec::is_empty) {
-        return Err(Error::Config(format!("no event in {} has the id of a labelled note", path.display())));
+        return Err(Error::Config(format!("no event in {} has the id of a labelled note", path.display())).into());
     }
     Ok((events, rejected))
 }

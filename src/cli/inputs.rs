@@ -36,6 +36,10 @@ pub struct EventFiles {
 }
 
 impl EventFiles {
+    pub fn one(path: &Path) -> Self {
+        Self { paths: vec![path.to_owned()] }
+    }
+
     /// Hands `take` each event of these `kinds`, and reports those that can't be read or that it rejects.
     pub fn for_each(
         self,
@@ -58,7 +62,7 @@ impl EventFiles {
 }
 
 /// The inputs of these files and folders, or else of standard input.
-pub fn open(paths: Vec<PathBuf>) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
+fn open(paths: Vec<PathBuf>) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
     if paths.is_empty() && io::stdin().is_terminal() {
         return Err(Error::Config("name a file or a folder, pipe notes in, or give `-` to type one".into()));
     }

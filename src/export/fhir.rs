@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::Ward;
-use crate::event::{Alert, AlertKind, DomainSummary, Evidence, Priority, Risk, Summary, Symptom, Tier, Withdrawal};
+use crate::event::{Alert, AlertKind, DomainSummary, Evidence, Priority, Risk, Summary, Symptom, Withdrawal};
 use crate::labels::{Domain, Experiencer, in_words, name};
 
 const HL7: &str = "http://terminology.hl7.org/CodeSystem";
@@ -83,11 +83,6 @@ fn observation(id: &str, header: &crate::event::Header, code: Value, words: &str
 }
 
 fn assessment(Risk { header, assessment, .. }: &Risk) -> Value {
-    let tier = match assessment.tier {
-        Tier::Low => "low",
-        Tier::Moderate => "moderate",
-        Tier::High => "high",
-    };
     let scale = if assessment.probability.is_some() { "a model fitted at the site" } else { "an uncalibrated index" };
     let mut notes: Vec<&str> = assessment.factors.iter().flat_map(|it| &it.evidence).map(|it| &*it.note_id).collect();
     notes.sort_unstable();
@@ -106,7 +101,7 @@ fn assessment(Risk { header, assessment, .. }: &Risk) -> Value {
         "prediction": [{
             "outcome": {"text": "Readmission within 30 days of discharge"},
             "probabilityDecimal": assessment.probability.map(|_| assessment.score),
-            "qualitativeRisk": {"coding": [{"system": format!("{HL7}/risk-probability"), "code": tier}]},
+            "qualitativeRisk": {"coding": [{"system": format!("{HL7}/risk-probability"), "code": name(assessment.tier)}]},
             "rationale": format!("Score {} of 100, by {scale}", assessment.score),
         }],
         "note": factors.collect::<Vec<_>>(),

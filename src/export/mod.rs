@@ -36,13 +36,15 @@ impl Gatherer {
         match event {
             Event::Symptom(symptom) => self.waiting.entry(id).or_default().0.push(symptom),
             Event::Sentiment(sentiment) => self.waiting.entry(id).or_default().1.push(sentiment),
-            Event::Summary(summary) => {
-                let (symptoms, sentiments) = self.waiting.remove(&id).unwrap_or_default();
-                return Some(NoteEvents { summary, symptoms, sentiments });
-            }
+            Event::Summary(summary) => return Some(self.complete(summary)),
             _ => {}
         }
         None
+    }
+
+    fn complete(&mut self, summary: Summary) -> NoteEvents {
+        let (symptoms, sentiments) = self.waiting.remove(&summary.header.summary_id).unwrap_or_default();
+        NoteEvents { summary, symptoms, sentiments }
     }
 
     /// The number of notes that have events but no summary yet.

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::NoteEvents;
-use crate::event::{Alert, AlertKind, AlertState, Event, Evidence, Risk, Sentiment, Summary, Symptom, Withdrawal};
+use super::{Gatherer, NoteEvents};
+use crate::event::{Alert, AlertKind, AlertState, Event, Evidence, Risk, Summary, Withdrawal};
 use crate::intake::Rejection;
 use crate::risk::stays::Stay;
 use crate::risk::{Chart, History};
@@ -34,8 +34,9 @@ pub(super) struct WardPatient {
 pub struct WardBuilder {
     history: History,
     seen: HashSet<String>,
+    /// Held back to the end, since a note's events may come after its summary.
     summaries: Vec<Summary>,
-    findings: HashMap<String, (Vec<Symptom>, Vec<Sentiment>)>,
+    findings: Gatherer,
     given: Vec<Event>,
     /// Used where the input has none for a patient.
     computed: Vec<Event>,
@@ -55,11 +56,9 @@ impl WardBuilder {
             return Ok(());
         }
         match event {
-            Event::Symptom(it) => self.findings.entry(it.header.summary_id.clone()).or_default().0.push(it),
-            Event::Sentiment(it) => self.findings.entry(it.header.summary_id.clone()).or_default().1.push(it),
             Event::Summary(summary) => self.summaries.push(summary),
             Event::Risk(_) | Event::Alert(_) => self.given.push(event),
-            _ => {}
+            _ => drop(self.findings.add(event)),
         }
         Ok(())
     }
@@ -69,10 +68,10 @@ impl WardBuilder {
         let Self { history, summaries, mut findings, given, computed, .. } = self;
         let mut versions = HashMap::new();
         for summary in summaries {
-            let (mut symptoms, mut sentiments) = findings.remove(&summary.header.summary_id).unwrap_or_default();
-            symptoms.sort_by_key(|symptom| symptom.quote.start);
-            sentiments.sort_by_key(|sentiment| (sentiment.quote.start, sentiment.domain));
-            versions.insert(Chart::version_of(&summary), NoteEvents { summary, symptoms, sentiments });
+            let mut note = findings.complete(summary);
+            note.symptoms.sort_by_key(|symptom| symptom.quote.start);
+            note.sentiments.sort_by_key(|sentiment| (sentiment.quote.start, sentiment.domain));
+            versions.insert(Chart::version_of(&note.summary), note);
         }
         let mut patients: BTreeMap<Identity, WardPatient> = BTreeMap::new();
         for chart in history.charts() {
@@ -91,7 +90,7 @@ impl WardBuilder {
             patient.drop_outdated_quotes(&gone.remove(&identity).unwrap_or_default());
             WardPatient { id: identity.ok(), ..patient }
         };
-        Ward { patients: patients.into_iter().map(finish).collect(), incomplete: findings.len() }
+        Ward { patients: patients.into_iter().map(finish).collect(), incomplete: findings.incomplete() }
     }
 }
 

@@ -19,7 +19,8 @@ pub(super) struct Revision {
 /// Files one record, and adds the notes that it changes to `revisions`.
 pub(super) fn file(patient: &mut Edit, record: Record, revisions: &mut Vec<Revision>) {
     match (record.clone(), patient.get(record.place())) {
-        (Record::Note(note), _) => file_note(patient, note, revisions),
+        (Record::Note(new), Some(Record::Note(known))) => file_note(patient, new, Some(known), revisions),
+        (Record::Note(new), _) => file_note(patient, new, None, revisions),
         (Record::Encounter(new), Some(Record::Encounter(known))) => {
             patient.put(Record::Encounter(new.joined(&known).into()))
         }
@@ -30,11 +31,16 @@ pub(super) fn file(patient: &mut Edit, record: Record, revisions: &mut Vec<Revis
     }
 }
 
-fn file_note(patient: &mut Edit, note: Arc<NoteRecord>, revisions: &mut Vec<Revision>) {
+fn file_note(
+    patient: &mut Edit,
+    note: Arc<NoteRecord>,
+    before: Option<Arc<NoteRecord>>,
+    revisions: &mut Vec<Revision>,
+) {
     if let Some(at) = note.time.filter(|&at| !note.version.retracted && !time::is_ahead(at, note.version.received)) {
         advance_horizon(patient, at.duration_trunc(TimeDelta::days(1)).unwrap_or(at));
     }
-    let before = patient.note(note.slot).cloned();
+
     if let Some((last, seen)) = patient.ledger(note.slot).and_then(|ledger| ledger.dropped.as_ref())
         && before.is_none()
         && (seen.contains(&note.summary) || !note.version.supersedes(*last))

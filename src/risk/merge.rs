@@ -54,17 +54,16 @@ impl Turn<'_> {
     /// Sends on what has come for an id that is merged away, and says whether it did.
     pub(super) fn follow_alias(&mut self, delivery: Delivery, records: &[Record]) -> bool {
         let route = delivery.route;
-        let mut links = self.patient.links().cloned().unwrap_or_default();
-        let Some(alias) = links.alias.as_mut().filter(|alias| !alias.is_reversed) else { return false };
+        let Some(alias) = self.patient.alias().cloned() else { return false };
         // Merges that lead in a circle end at the id whose own merge is the oldest.
         let circle = route.iter().rposition(|hop| hop.patient_id == alias.into).map(|start| &route[start..]);
         if circle.is_some_and(|hops| hops.iter().all(|hop| alias.merged <= hop.merged)) {
-            alias.is_reversed = true;
-            self.set_links(links);
+            let links = self.patient.links().cloned().unwrap_or_default();
+            self.set_links(Links { alias: Some(Alias { is_reversed: true, ..alias }), ..links });
             return false;
         }
         if !records.is_empty() || !route.is_empty() {
-            self.hand_over(alias, delivery, records);
+            self.hand_over(&alias, delivery, records);
         }
         true
     }
