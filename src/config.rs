@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use crate::{Error, Result, extract, strict_toml};
+use crate::{Error, Result, extract, intake, strict_toml};
 
 const VARIABLE_PREFIX: &str = "NOTEPULSE_";
 const PASS_THROUGH: &str = "librdkafka";
@@ -21,6 +21,8 @@ pub struct Config {
     pub kafka: Kafka,
     /// The names of the topics, and how missing ones are created.
     pub topics: Topics,
+    /// How notes are read, and which are left out.
+    pub intake: intake::Options,
     /// The model, the rules and the device.
     pub extract: extract::Options,
     /// The fitted model, and what it is fitted to.
@@ -220,8 +222,9 @@ fn flattened(prefix: &str, table: Table) -> Table {
 
 fn set(table: &mut Table, section: &str, key: &str, text: String) {
     let defaults = Table::try_from(Config::default()).unwrap_or_default();
-    let is_number = defaults.get(section).and_then(|section| section.get(key)).is_some_and(Value::is_integer);
-    let value = text.trim().parse().ok().filter(|_| is_number).map_or(Value::String(text), Value::Integer);
+    // Numbers, switches and lists are written as in the file.
+    let default = defaults.get(section).and_then(|section| section.get(key)).filter(|default| !default.is_str());
+    let value = default.and_then(|_| text.trim().parse().ok()).unwrap_or(Value::String(text));
     let key = if section == PASS_THROUGH { key.replace('_', ".") } else { key.to_owned() };
     if let Value::Table(entries) = table.entry(section).or_insert_with(|| Table::new().into()) {
         entries.insert(key, value);

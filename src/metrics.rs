@@ -9,7 +9,7 @@ use prometheus::{
 };
 
 use crate::event::{Alert, AlertKind, AlertState, Priority};
-use crate::intake::Reason;
+use crate::intake::{Reason, Skip};
 use crate::labels::name;
 use crate::model::DeviceChoice;
 
@@ -42,6 +42,8 @@ pub struct Metrics {
     state: IntGaugeVec,
     pub(crate) notes: IntCounterVec,
     pub(crate) events: IntCounterVec,
+    pub(crate) skipped: IntCounterVec,
+    pub(crate) registry_failures: IntCounter,
     pub(crate) dead_letters: IntCounterVec,
     pub(crate) commits: IntCounterVec,
     pub(crate) latency: HistogramVec,
@@ -79,6 +81,9 @@ impl Metrics {
             model: gauge("model_info", "The versions in use.", &["model", "rules", "version"])?,
             notes: counter("notes_total", "Records whose events are committed.", &["stage"])?,
             events: counter("events_total", "Committed events.", &["type"])?,
+            skipped: counter("skipped_total", "Messages and notes that were passed over.", &["reason"])?,
+            registry_failures: counter("registry_failures_total", "Failed requests to the schema registry.", &[])?
+                .get_metric_with_label_values::<&str>(&[])?,
             dead_letters: counter("dead_letters_total", "Committed dead letters.", &["stage", "reason"])?,
             commits: counter("commits_total", "Attempts to commit.", &["stage", "outcome"])?,
             latency: histogram(
@@ -107,6 +112,9 @@ impl Metrics {
         }
         for reason in Reason::OF_RECORDS {
             self.dead_letters.with_label_values(&[stage, reason.code()]);
+        }
+        for skip in Skip::ALL {
+            self.skipped.with_label_values(&[skip.code()]);
         }
         for outcome in ["committed", "failed"] {
             self.commits.with_label_values(&[stage, outcome]);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
@@ -9,7 +10,7 @@ use crossbeam_channel::{Receiver, never, select_biased};
 use notepulse::Event;
 use notepulse::extract::{Job, Pool};
 use notepulse::intake::files::Input;
-use notepulse::intake::{Item, Rejection};
+use notepulse::intake::{Intake, Item, Outcome};
 
 use super::flags::{ConfigFlag, ExtractFlags};
 use super::inputs::Files;
@@ -38,7 +39,8 @@ impl Annotate {
         let mut config = self.config.load()?;
         self.extract.apply(&mut config);
         config.extract.with_text = self.with_text;
-        let (inputs, mut progress) = self.files.open()?;
+        let intake = Arc::new(Intake::new(&config.intake)?);
+        let (inputs, mut progress) = self.files.open(&config.intake)?;
         let pool = Pool::start(setup::extractor(&config.extract)?)?;
 
         let (mut inputs, closed) = (Some(in_background(inputs)), never());
@@ -55,17 +57,15 @@ impl Annotate {
                 recv(wanted) -> input => match input {
                     Ok(input) => {
                         held += input.size() + OVERHEAD;
-                        pool.submit(FileJob { number: submitted, input });
+                        pool.submit(FileJob { number: submitted, input, intake: intake.clone() });
                         submitted += 1;
                     }
                     Err(_) => inputs = None,
                 },
             }
             while let Some(Annotated { origin, size, lines, .. }) = finished.remove(&written) {
-                match lines {
-                    Ok(lines) => progress.printing(|| io::stdout().write_all(&lines)).context("cannot write events")?,
-                    Err(rejection) => progress.reject(&origin, rejection),
-                }
+                let lines = progress.report(&origin, lines).concat();
+                progress.printing(|| io::stdout().write_all(&lines)).context("cannot write events")?;
                 progress.advance(size);
                 (written, held) = (written + 1, held - size - OVERHEAD);
             }
@@ -84,24 +84,25 @@ fn in_background(mut inputs: impl Iterator<Item = Input> + Send + 'static) -> Re
 struct FileJob {
     number: u64,
     input: Input,
+    intake: Arc<Intake>,
 }
 
 struct Annotated {
     number: u64,
     origin: String,
     size: usize,
-    lines: Result<Vec<u8>, Rejection>,
+    lines: Outcome<Vec<u8>>,
 }
 
 impl Job for FileJob {
     type Output = Annotated;
 
-    fn item(&self) -> Result<Item, Rejection> {
-        self.input.item()
+    fn read(&self) -> Outcome<Item> {
+        self.input.read(&self.intake)
     }
 
-    fn finish(self, events: Result<Vec<Event>, Rejection>) -> Annotated {
-        let lines = events.map(|events| Event::to_lines(&events));
+    fn finish(self, events: Outcome<Event>) -> Annotated {
+        let lines = events.map(|event| Event::to_lines(&[event]));
         Annotated { number: self.number, size: self.input.size(), origin: self.input.origin, lines }
     }
 }

@@ -10,7 +10,7 @@ use clap::Args;
 use notepulse::config::Config;
 use notepulse::event::Span;
 use notepulse::extract::{Job, Pool};
-use notepulse::intake::{Item, Rejection};
+use notepulse::intake::{Item, Outcome, Rejection};
 use notepulse::learn::labelled::{LabelledMention, LabelledNote};
 use notepulse::learn::{Comparison, Report};
 use notepulse::rules::Rules;
@@ -95,12 +95,12 @@ struct NumberedNote(usize, Note);
 impl Job for NumberedNote {
     type Output = (usize, Result<Vec<Event>, Rejection>);
 
-    fn item(&self) -> Result<Item, Rejection> {
-        Ok(Item::Note(self.1.clone()))
+    fn read(&self) -> Outcome<Item> {
+        vec![Item::Note(self.1.clone())].into()
     }
 
-    fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output {
-        (self.0, events)
+    fn finish(self, events: Outcome<Event>) -> Self::Output {
+        (self.0, events.into_result())
     }
 }
 

@@ -1,13 +1,14 @@
 //! The files that a command was given, with a progress bar and a report of what is rejected.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use notepulse::intake::Rejection;
 use notepulse::intake::files::{self, Input, STANDARD_INPUT};
+use notepulse::intake::{self, Outcome, Rejection, Skip};
 use notepulse::learn::labelled::{self, LabelledSet};
 use notepulse::rules::Rules;
 use notepulse::{Error, Event};
@@ -16,15 +17,18 @@ use super::Rejected;
 
 #[derive(Args)]
 pub struct Files {
-    /// JSON Lines or plain text files, or folders of them [default: standard input]
+    /// Notes in any format, or folders of them [default: standard input]
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
 }
 
 impl Files {
     /// The notes, read as they are needed.
-    pub fn open(self) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
-        open(self.paths)
+    pub fn open(
+        self,
+        options: &intake::Options,
+    ) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
+        open(self.paths, options.clone())
     }
 }
 
@@ -46,7 +50,7 @@ impl EventFiles {
         kinds: &[&str],
         mut take: impl FnMut(Event) -> io::Result<Result<(), Rejection>>,
     ) -> anyhow::Result<Progress> {
-        let (inputs, mut progress) = open(self.paths)?;
+        let (inputs, mut progress) = open(self.paths, intake::Options::default())?;
         for input in inputs {
             let outcome = match input.event(kinds) {
                 Ok(Some(event)) => progress.printing(|| take(event))?,
@@ -62,7 +66,10 @@ impl EventFiles {
 }
 
 /// The inputs of these files and folders, or else of standard input.
-fn open(paths: Vec<PathBuf>) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
+fn open(
+    paths: Vec<PathBuf>,
+    options: intake::Options,
+) -> notepulse::Result<(impl Iterator<Item = Input> + Send + use<>, Progress)> {
     if paths.is_empty() && io::stdin().is_terminal() {
         return Err(Error::Config("name a file or a folder, pipe notes in, or give `-` to type one".into()));
     }
@@ -71,7 +78,7 @@ fn open(paths: Vec<PathBuf>) -> notepulse::Result<(impl Iterator<Item = Input> +
         return Err(Error::Config("the folder holds no files".into()));
     }
     let progress = Progress::new(&paths);
-    Ok((paths.into_iter().flat_map(|path| files::read(&path)), progress))
+    Ok((paths.into_iter().flat_map(move |path| files::read(&path, &options)), progress))
 }
 
 #[derive(Args)]
@@ -107,6 +114,7 @@ pub struct Progress {
     bar: ProgressBar,
     inputs: usize,
     rejected: Rejected,
+    skipped: BTreeMap<Skip, usize>,
 }
 
 impl Progress {
@@ -118,7 +126,7 @@ impl Progress {
             (ProgressBar::new(paths.iter().map(size).sum()), "{wide_bar} {percent}% {msg}, {eta} left")
         };
         bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
-        Self { bar, inputs: 0, rejected: 0 }
+        Self { bar, inputs: 0, rejected: 0, skipped: BTreeMap::new() }
     }
 
     pub fn advance(&mut self, bytes: usize) {
@@ -132,6 +140,14 @@ impl Progress {
         self.bar.suspend(|| eprintln!("{origin}: {cause}"));
     }
 
+    /// Counts what was skipped, reports what was rejected, and returns the rest.
+    pub fn report<T>(&mut self, origin: &str, outcome: Outcome<T>) -> Vec<T> {
+        outcome.skips.into_iter().for_each(|skip| *self.skipped.entry(skip).or_default() += 1);
+        self.rejected += usize::from(!outcome.rejections.is_empty());
+        outcome.rejections.iter().for_each(|cause| self.bar.suspend(|| eprintln!("{origin}: {cause}")));
+        outcome.items
+    }
+
     /// Runs `print` with the bar out of its way.
     pub fn printing<T>(&self, print: impl FnOnce() -> T) -> T {
         if io::stdout().is_terminal() { self.bar.suspend(print) } else { print() }
@@ -139,6 +155,10 @@ impl Progress {
 
     pub fn finish(self) -> Rejected {
         self.bar.finish_and_clear();
+        if !self.skipped.is_empty() {
+            let counts: Vec<_> = self.skipped.iter().map(|(skip, count)| format!("{count} {}", skip.code())).collect();
+            eprintln!("skipped {}: {}", self.skipped.values().sum::<usize>(), counts.join(", "));
+        }
         if self.rejected > 0 {
             eprintln!("{} of {} inputs were rejected", self.rejected, self.inputs);
         }

@@ -1,8 +1,8 @@
 //! `notepulse send`: puts the notes of files on the notes topic.
 
 use clap::Args;
-use notepulse::intake::files::{Content, Input};
-use notepulse::intake::{Reason, Rejection, native};
+use notepulse::intake::files::Input;
+use notepulse::intake::{Content, Intake, Item, Outcome, Reason, Rejection};
 use notepulse::kafka::Sender;
 
 use super::Rejected;
@@ -16,7 +16,7 @@ const GROUP_BYTES: usize = 8_000_000;
 pub struct Send {
     #[command(flatten)]
     files: Files,
-    /// The patient of plain text files, which name none themselves
+    /// The patient of text, RTF and HTML files, which name none themselves
     #[arg(long, value_name = "ID")]
     patient: Option<String>,
     #[command(flatten)]
@@ -29,7 +29,8 @@ impl Send {
     pub fn execute(self) -> anyhow::Result<Rejected> {
         let mut config = self.config.load()?;
         self.kafka.apply(&mut config);
-        let (inputs, mut progress) = self.files.open()?;
+        let intake = Intake::new(&config.intake)?;
+        let (inputs, mut progress) = self.files.open(&config.intake)?;
         let sender = Sender::connect(&config)?;
 
         let (mut inputs, mut sent) = (inputs.peekable(), 0);
@@ -40,12 +41,11 @@ impl Send {
                     let input = inputs.next()?;
                     bytes += input.size();
                     progress.advance(input.size());
-                    match record(&input, self.patient.as_deref()) {
-                        Ok(record) => {
-                            origins.push(input.origin);
-                            return Some(record);
-                        }
-                        Err(rejection) => progress.reject(&input.origin, rejection),
+                    if let Some(record) =
+                        progress.report(&input.origin, record(&input, &intake, self.patient.as_deref())).pop()
+                    {
+                        origins.push(input.origin);
+                        return Some(record);
                     }
                 }
                 None
@@ -57,22 +57,29 @@ impl Send {
             }
         }
         let rejected = progress.finish();
-        eprintln!("sent {sent} notes to {}", config.topics.notes);
+        eprintln!("sent {sent} records to {}", config.topics.notes);
         Ok(rejected)
     }
 }
 
-/// The patient's id and the JSON of a note that the service can read.
-fn record(input: &Input, patient: Option<&str>) -> Result<(String, Vec<u8>), Rejection> {
-    let json = match (input.content.as_ref().map_err(Rejection::clone)?, patient) {
-        (Content::Json(json), _) => json.clone(),
-        (Content::Text(text), Some(patient)) => {
-            let note = serde_json::json!({"note_id": input.text_id(), "patient_id": patient, "text": text});
-            note.to_string().into_bytes()
-        }
-        (Content::Text(_), None) => {
-            return Err(Rejection::new(Reason::MissingPatient, "plain text names no patient; give --patient ID"));
-        }
-    };
-    Ok((native::parse_with_patient(&json)?.patient_id().unwrap_or_default().to_owned(), json))
+/// The key and the value of a record, if the service will find something in it. All goes as it came, but for
+/// a file that names no patient.
+fn record(input: &Input, intake: &Intake, patient: Option<&str>) -> Outcome<(String, Vec<u8>)> {
+    let (mut read, mut value) =
+        (input.read(intake), input.content.as_ref().map(Content::to_record).unwrap_or_default());
+    if let (Ok(Content::Document(_)), [Item::Note(note)]) = (&input.content, &read.items[..])
+        && note.patient_id.is_none()
+    {
+        let Some(patient) = patient else {
+            return Rejection::new(Reason::MissingPatient, "it names no patient; give --patient ID").into();
+        };
+        value =
+            serde_json::json!({"note_id": note.note_id, "patient_id": patient, "text": note.text}).to_string().into();
+        let named = intake.read_record(None, Some(&value));
+        read.items = named.items;
+        read.rejections.extend(named.rejections);
+    }
+    let Outcome { items, skips, rejections } = read.with_patients();
+    let key = items.first().and_then(Item::patient_id).map(str::to_owned);
+    Outcome { items: key.map(|key| (key, value)).into_iter().collect(), skips, rejections }
 }

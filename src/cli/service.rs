@@ -22,7 +22,7 @@ impl Service {
         let policy = (config.kafka.stages != Stages::Extract).then(|| flags::policy(config)).transpose()?;
         let extractor = (config.kafka.stages != Stages::Risk).then(load).transpose()?;
         let metrics = extractor.as_ref().map(|extractor| extractor.metrics().clone()).unwrap_or_default();
-        let extract = extractor.map(|extractor| ExtractStage::new(extractor, &config.topics)).transpose()?;
+        let extract = extractor.map(|extractor| ExtractStage::new(extractor, config)).transpose()?;
         let risk = policy.map(|policy| RiskStage::new(policy, &config.topics, &metrics));
         let controls = (0..usize::from(extract.is_some()) + usize::from(risk.is_some())).map(|_| Control::default());
         Ok(Self { metrics, controls: controls.collect(), extract, risk })

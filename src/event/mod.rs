@@ -14,7 +14,7 @@ pub use note::*;
 pub use risk::*;
 pub use update::*;
 
-use crate::intake::{Reason, Rejection, native};
+use crate::intake::{Reason, Rejection};
 
 /// The value of every event's `schema` field.
 pub const SCHEMA: u32 = 1;
@@ -80,7 +80,7 @@ impl Event {
         }
         // serde's own type errors would quote the value.
         let refusal = |error: serde_json::Error, cause: &str| {
-            if error.is_data() { Rejection::new(Reason::InvalidField, cause) } else { native::invalid_json(&error) }
+            if error.is_data() { Rejection::new(Reason::InvalidField, cause) } else { Rejection::invalid_json(&error) }
         };
         let no_event = "it is not an event; notes go through `notepulse annotate` first";
         let envelope: Envelope = serde_json::from_slice(json).map_err(|error| refusal(error, no_event))?;

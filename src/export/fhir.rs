@@ -145,7 +145,11 @@ fn flag(alert: &Alert, withdrawal: Option<Withdrawal>) -> Value {
 
 /// By identifier, since our ids are not those of any FHIR server.
 fn reference(kind: &str, id: &str) -> Value {
-    json!({"type": kind, "identifier": {"value": id}})
+    // What came in as FHIR goes by its address.
+    let is_address = id.split_once('/').is_some_and(|(own, id)| {
+        own == kind && (1..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+    });
+    if is_address { json!({"type": kind, "reference": id}) } else { json!({"type": kind, "identifier": {"value": id}}) }
 }
 
 fn own_code(system: &str, code: &str) -> Value {

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::Extractor;
 use crate::event::Event;
-use crate::intake::{Item, Reason, Rejection};
+use crate::intake::{Item, Outcome, Reason, Rejection};
 use crate::metrics::Step;
 use crate::{Error, Note, Result};
 
@@ -25,11 +25,11 @@ pub trait Job: Send + 'static {
     /// Called once on each worker's thread, before its first job.
     fn prepare_worker() {}
 
-    /// Reads the note or the update.
-    fn item(&self) -> Result<Item, Rejection>;
+    /// Reads the notes and updates.
+    fn read(&self) -> Outcome<Item>;
 
-    /// Turns the item's events, or the reason why it has none, into the output.
-    fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output;
+    /// Turns their events, with what was skipped and rejected, into the output.
+    fn finish(self, events: Outcome<Event>) -> Self::Output;
 }
 
 /// Workers that take jobs in order and finish them in any order. They end when the pool is dropped.
@@ -110,34 +110,47 @@ fn run_group<J: Job>(
     finished: &Sender<Result<J::Output>>,
 ) -> Result<()> {
     let metrics = extractor.metrics().clone();
-    let finish = |job: J, events| {
-        let started = Instant::now();
-        let output = job.finish(events);
-        metrics.step(Step::Serialize, started);
-        finished.send(Ok(output)).map_err(|_| Error::Runtime("the pool was dropped".into()))
-    };
     let (mut jobs, mut notes, mut bytes) = (Vec::new(), Vec::new(), 0);
     for job in [first].into_iter().chain(waiting.try_iter()) {
         let started = Instant::now();
-        let item = job.item();
+        let read = catch_unwind(AssertUnwindSafe(|| job.read()));
+        let read = read.unwrap_or_else(|_| Rejection::new(Reason::ProcessingFailed, "reading it failed").into());
         metrics.step(Step::Parse, started);
-        match item {
-            Ok(Item::Update(update)) => finish(job, Ok(vec![update.into_event(&extractor.shared.writer.model)]))?,
-            Ok(Item::Note(note)) => {
-                bytes += note.text.len() + 1;
-                jobs.push(job);
+        // A note leaves `None` in its place, so that the events keep the order of the items.
+        let updates = read.map(|item| match item {
+            Item::Update(update) => Some(update.into_event(&extractor.shared.writer.model)),
+            Item::Note(note) => {
+                bytes += note.text.len();
                 notes.push(note);
+                None
             }
-            Err(rejection) => finish(job, Err(rejection))?,
-        }
+        });
+        jobs.push((job, updates));
+        bytes += 1;
         if bytes > extractor.model.appetite() {
             break;
         }
     }
-    match guarded(|| extractor.extract_all(&notes)) {
-        Ok(events) => jobs.into_iter().zip(events).try_for_each(|(job, events)| finish(job, Ok(events))),
-        Err(_) => jobs.into_iter().zip(&notes).try_for_each(|(job, note)| finish(job, alone(extractor, note)?)),
+    let extracted: Vec<_> = match guarded(|| extractor.extract_all(&notes)) {
+        Ok(events) => events.into_iter().map(Ok).collect(),
+        Err(_) => notes.iter().map(|note| alone(extractor, note)).collect::<Result<_>>()?,
+    };
+    let mut extracted = extracted.into_iter();
+    for (job, Outcome { items, skips, rejections }) in jobs {
+        let (started, mut outcome) = (Instant::now(), Outcome { items: Vec::new(), skips, rejections });
+        for events in
+            items.into_iter().filter_map(|update| update.map(|event| Ok(vec![event])).or_else(|| extracted.next()))
+        {
+            match events {
+                Ok(events) => outcome.items.extend(events),
+                Err(rejection) => outcome.rejections.push(rejection),
+            }
+        }
+        let output = job.finish(outcome);
+        metrics.step(Step::Serialize, started);
+        finished.send(Ok(output)).map_err(|_| Error::Runtime("the pool was dropped".into()))?;
     }
+    Ok(())
 }
 
 /// Blames a note only if it fails alone on a device that still works.

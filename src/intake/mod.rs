@@ -1,128 +1,123 @@
-//! From bytes to notes and updates.
+//! From bytes to notes and updates, in every format. See `docs/formats.md`.
+//!
+//! A file or a Kafka record is first cut into parts ([`Content`]): a line of JSON, an HL7 message, a row.
+//! [`Intake`] reads a part, and says of all that it holds whether it is taken, skipped or rejected.
 
+mod avro;
+mod body;
+mod cda;
+mod encoding;
+mod fhir;
 pub mod files;
-pub mod native;
+mod hl7;
+mod identity;
+mod json;
+mod laboratory;
+mod options;
+mod outcome;
+mod reading;
+mod registry;
+mod rejection;
+mod split;
+pub(crate) mod time;
 
-use chrono::{DateTime, Utc};
+pub use json::Field;
+pub use options::Options;
+pub use outcome::{Item, Outcome, Skip};
+use reading::Reading;
+use registry::Registry;
+pub use rejection::{Reason, Rejection};
+pub use split::Content;
+pub use time::{DateOrder, Zone};
 
-use crate::{Note, Update};
+pub(crate) use json::id_and_text;
 
-/// The most bytes of text in one note.
-pub const LONGEST_TEXT: usize = 10_000_000;
-/// The most bytes in one record or line. JSON's escapes make it larger than its text.
-pub const LARGEST_RECORD: usize = 32_000_000;
+use crate::Note;
 
-/// What an input holds.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Item {
-    /// Text for the model.
-    Note(Note),
-    /// News that goes straight to the `risk` stage.
-    Update(Update),
+/// Reads notes and updates. Threads can share it.
+pub struct Intake {
+    options: Options,
+    registry: Registry,
 }
 
-impl Item {
-    /// The patient.
-    pub fn patient_id(&self) -> Option<&str> {
-        match self {
-            Self::Note(note) => note.patient_id.as_deref(),
-            Self::Update(update) => Some(&update.patient_id),
+impl Intake {
+    /// An intake with these settings. It asks the schema registry nothing until a record needs it.
+    pub fn new(options: &Options) -> crate::Result<Self> {
+        options.check()?;
+        avro::limit_allocation(options);
+        Ok(Self { options: options.clone(), registry: Registry::new(options)? })
+    }
+
+    /// Its settings.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Reads a Kafka record, in which all must name its patient. Of several rejections it gives the first.
+    pub fn read_record(&self, key: Option<&[u8]>, value: Option<&[u8]>) -> Outcome<Item> {
+        let Some(value) = value else { return self.read_tombstone(key) };
+        let (mut all, mut rejected) = (Outcome::default(), 0);
+        for part in split::record(value, &self.options) {
+            let read = part.content.map_or_else(Outcome::from, |content| self.read(&content, "note").with_patients());
+            rejected += read.rejections.len();
+            if let (Some(first), []) = (read.rejections.into_iter().next(), &*all.rejections) {
+                let line = part.line.filter(|&line| line > 1).map(|line| format!("line {line}"));
+                all.rejections.push(first.at(line));
+            }
+            all.items.extend(read.items);
+            all.skips.extend(read.skips);
         }
-    }
-
-    /// The item as it came in a Kafka record with this timestamp.
-    pub fn received_at(self, received: Option<DateTime<Utc>>) -> Self {
-        match self {
-            Self::Note(note) => Self::Note(Note { received, ..note }),
-            Self::Update(update) => Self::Update(Update { received, ..update }),
+        if rejected > 1 {
+            all.rejections[0].detail += &format!("; {} more in this record were rejected", rejected - 1);
         }
+        all
+    }
+
+    /// Reads one part. `name` is the id of a note that has none of its own, such as a text file.
+    pub fn read(&self, content: &Content, name: &str) -> Outcome<Item> {
+        Reading::run(&self.options, |reading| match content {
+            Content::Json(bytes) => json::read(json::parse(bytes, &self.options)?, reading),
+            Content::Framed(bytes) => json::read(avro::unframe(bytes, &self.registry, &self.options)?, reading),
+            Content::Row(header, row) => json::read_row(header.cells(row)?, reading),
+            Content::Hl7(bytes) => hl7::read(bytes, reading),
+            Content::Document(bytes) => document(bytes, name, reading),
+        })
+    }
+
+    fn read_tombstone(&self, key: Option<&[u8]>) -> Outcome<Item> {
+        Reading::run(&self.options, |reading| {
+            let key = match key.unwrap_or_default() {
+                framed if avro::is_framed(framed) => Some(avro::unframe(framed, &self.registry, &self.options)?),
+                other => json::parse(other, &self.options).ok(),
+            };
+            json::read_tombstone(key.unwrap_or_default(), reading)
+        })
+    }
+
+    /// How often the schema registry could not be asked.
+    pub fn registry_failures(&self) -> u64 {
+        self.registry.failures()
+    }
+
+    /// Ends all waiting for the schema registry. The outcomes that follow must not be used.
+    pub fn stop(&self) {
+        self.registry.stop();
     }
 }
 
-/// Why an input gave no events.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Reason {
-    /// The record has no value, or the file holds nothing.
-    Empty,
-    /// The bytes are not UTF-8.
-    InvalidEncoding,
-    /// The input is not a well-formed JSON object.
-    InvalidJson,
-    /// A required field is not there.
-    MissingField,
-    /// A field has the wrong type or form.
-    InvalidField,
-    /// A note on Kafka names no patient.
-    MissingPatient,
-    /// The input is past a limit.
-    TooLarge,
-    /// The file is in a format that is not read.
-    UnsupportedFormat,
-    /// The file can't be opened or read.
-    Unreadable,
-    /// An event is larger than its topic allows.
-    OutputTooLarge,
-    /// The model or the program failed on this note, though it works on others.
-    ProcessingFailed,
-}
-
-impl Reason {
-    /// The reasons that a dead letter can have.
-    pub(crate) const OF_RECORDS: [Self; 9] = [
-        Self::Empty,
-        Self::InvalidEncoding,
-        Self::InvalidJson,
-        Self::MissingField,
-        Self::InvalidField,
-        Self::MissingPatient,
-        Self::TooLarge,
-        Self::OutputTooLarge,
-        Self::ProcessingFailed,
-    ];
-
-    /// The name in headers and metrics.
-    pub fn code(self) -> &'static str {
-        match self {
-            Self::Empty => "empty",
-            Self::InvalidEncoding => "invalid_encoding",
-            Self::InvalidJson => "invalid_json",
-            Self::MissingField => "missing_field",
-            Self::InvalidField => "invalid_field",
-            Self::MissingPatient => "missing_patient",
-            Self::TooLarge => "too_large",
-            Self::UnsupportedFormat => "unsupported_format",
-            Self::Unreadable => "unreadable",
-            Self::OutputTooLarge => "output_too_large",
-            Self::ProcessingFailed => "processing_failed",
-        }
+/// A whole file: C-CDA, RTF, HTML or plain text.
+fn document(bytes: &[u8], name: &str, reading: &mut Reading) -> Result<(), Rejection> {
+    if cda::is_xml(bytes) {
+        return cda::read(bytes, name, reading);
     }
+    let text = body::of_bytes(bytes, "", reading)?;
+    reading.note(Note { note_id: name.to_owned(), text, ..Note::default() })
 }
 
-/// One input that gave no events. The work goes on without it.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{detail}")]
-pub struct Rejection {
-    /// The kind of fault.
-    pub reason: Reason,
-    /// The cause in words, which never quote the input.
-    pub detail: String,
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
 }
 
-impl Rejection {
-    /// A rejection; `detail` must not quote the input.
-    pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { reason, detail: detail.into() }
-    }
-
-    fn too_large(what: &str, limit: usize) -> Self {
-        Self::new(Reason::TooLarge, format!("{what} is longer than the limit of {} MB", limit / 1_000_000))
-    }
-}
-
-fn utf8(bytes: &[u8]) -> Result<&str, Rejection> {
-    str::from_utf8(bytes).map_err(|error| {
-        let detail = format!("byte {} is not UTF-8; save or send the text as UTF-8", error.valid_up_to() + 1);
-        Rejection::new(Reason::InvalidEncoding, detail)
-    })
+fn byte_pattern(source: &str) -> regex::bytes::Regex {
+    regex::bytes::RegexBuilder::new(source).unicode(false).build().expect("a valid pattern")
 }

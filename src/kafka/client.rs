@@ -9,7 +9,6 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 
 use crate::config::{Config, Delivery};
-use crate::intake::LARGEST_RECORD;
 use crate::{Error, Result};
 
 /// Short, because a dead replica's open transaction holds up every `read_committed` reader.
@@ -63,7 +62,7 @@ pub(super) fn producer_settings(config: &Config, largest_batch: usize) -> Result
         ("partitioner", "murmur2_random"),
         ("compression.type", "lz4"),
         ("batch.size", &largest_batch.min(1_000_000).to_string()),
-        ("message.max.bytes", &(2 * LARGEST_RECORD).to_string()),
+        ("message.max.bytes", &(2 * config.intake.largest_record.clamp(1_000_000, 500_000_000)).to_string()),
         ("queue.buffering.max.kbytes", "65536"),
         // A commit waits for its last record, and is often told to retry while the one before it ends.
         ("linger.ms", "0"),

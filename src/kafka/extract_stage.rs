@@ -6,28 +6,37 @@ use std::time::Duration;
 use crossbeam_channel::RecvTimeoutError;
 
 use super::stage::{Outcome, Output, Record, Stage, Ticket, Wiring};
-use crate::config::Topics;
+use crate::config::{Config, Topics};
 use crate::event::Event;
 use crate::extract::{Extractor, Job, Pool};
-use crate::intake::{Item, Rejection, native};
+use crate::intake::{self, Intake, Item};
 use crate::metrics::Metrics;
 use crate::{Error, Result};
 
 /// Runs a pool of extractors on the notes topic.
 pub struct ExtractStage {
     pool: Pool<RecordJob>,
+    intake: Arc<Intake>,
     topics: Arc<Topics>,
     metrics: Metrics,
 }
 
 impl ExtractStage {
     /// Starts the workers.
-    pub fn new(extractor: Extractor, topics: &Topics) -> Result<Self> {
+    pub fn new(extractor: Extractor, config: &Config) -> Result<Self> {
         Ok(Self {
             metrics: extractor.metrics().clone(),
+            intake: Arc::new(Intake::new(&config.intake)?),
             pool: Pool::start(extractor)?,
-            topics: Arc::new(topics.clone()),
+            topics: Arc::new(config.topics.clone()),
         })
+    }
+}
+
+impl Drop for ExtractStage {
+    /// The pool waits for its workers, which may be waiting for the schema registry.
+    fn drop(&mut self) {
+        self.intake.stop();
     }
 }
 
@@ -46,10 +55,12 @@ impl Stage for ExtractStage {
     }
 
     fn submit(&mut self, ticket: Ticket, record: Arc<Record>) {
-        self.pool.submit(RecordJob { ticket, record, topics: self.topics.clone() });
+        self.pool.submit(RecordJob { ticket, record, intake: self.intake.clone(), topics: self.topics.clone() });
     }
 
     fn finished(&mut self, patience: Duration) -> Result<Option<(Ticket, Outcome)>> {
+        let failures = &self.metrics.registry_failures;
+        failures.inc_by(self.intake.registry_failures().saturating_sub(failures.get()));
         match self.pool.outputs().recv_timeout(patience) {
             Ok(output) => output.map(Some),
             Err(RecvTimeoutError::Timeout) => Ok(None),
@@ -57,14 +68,16 @@ impl Stage for ExtractStage {
         }
     }
 
+    /// Waiting for the registry counts too: a restart would not help, and would lose the schemas at hand.
     fn progress(&self) -> u64 {
-        self.metrics.model_runs()
+        self.metrics.model_runs() + self.intake.registry_failures()
     }
 }
 
 struct RecordJob {
     ticket: Ticket,
     record: Arc<Record>,
+    intake: Arc<Intake>,
     topics: Arc<Topics>,
 }
 
@@ -78,12 +91,12 @@ impl Job for RecordJob {
         let _ = rustix::process::nice(10);
     }
 
-    fn item(&self) -> Result<Item, Rejection> {
-        let item = native::parse_with_patient(self.record.value.as_deref().unwrap_or_default())?;
-        Ok(item.received_at(self.record.timestamp))
+    fn read(&self) -> intake::Outcome<Item> {
+        let Record { key, value, timestamp, .. } = &*self.record;
+        self.intake.read_record(key.as_deref(), value.as_deref()).map(|item| item.received_at(*timestamp))
     }
 
-    fn finish(self, events: Result<Vec<Event>, Rejection>) -> Self::Output {
-        (self.ticket, events.map(|events| events.iter().map(|event| Output::of_event(event, &self.topics)).collect()))
+    fn finish(self, events: intake::Outcome<Event>) -> Self::Output {
+        (self.ticket, events.map(|event| Output::of_event(&event, &self.topics)))
     }
 }

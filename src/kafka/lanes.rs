@@ -197,11 +197,11 @@ mod tests {
     #[test]
     fn a_slow_record_holds_up_only_its_own_partition() {
         let (mut lanes, tickets) = lanes(&[(0, 1), (0, 2), (1, 7)]);
-        lanes.finish(tickets[2], Ok(Vec::new()));
-        lanes.finish(tickets[0], Ok(Vec::new()));
+        lanes.finish(tickets[2], Outcome::default());
+        lanes.finish(tickets[0], Outcome::default());
         assert_eq!(ready(&mut lanes), [(1, 7)]);
         lanes.commit(1, 8);
-        lanes.finish(tickets[1], Ok(Vec::new()));
+        lanes.finish(tickets[1], Outcome::default());
         assert_eq!(ready(&mut lanes), [(0, 1), (0, 2)]);
     }
 
@@ -211,10 +211,10 @@ mod tests {
         lanes.close(1);
         lanes.open(1);
         lanes.push(Record { partition: 1, offset: 7, ..Record::default() });
-        lanes.finish(stale[0], Ok(Vec::new()));
+        lanes.finish(stale[0], Outcome::default());
         assert!(!lanes.has_ready());
         lanes.rewind();
-        lanes.finish(stale[1], Ok(Vec::new()));
+        lanes.finish(stale[1], Outcome::default());
         assert!(!lanes.has_ready() && !lanes.is_stage_busy());
         assert_eq!(submit_all(&mut lanes).len(), 2);
     }

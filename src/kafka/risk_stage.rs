@@ -46,7 +46,7 @@ impl RiskStage {
         self.trackers.entry(partition).or_insert_with(|| Tracker::new(self.policy.clone()))
     }
 
-    fn process(&mut self, record: &Record) -> Outcome {
+    fn process(&mut self, record: &Record) -> Result<Vec<Output>, Rejection> {
         let json = record.value.as_deref().ok_or_else(|| Rejection::new(Reason::Empty, "the record is empty"))?;
         let Some(event) = Event::parse(json, &Tracker::READS)? else { return Ok(Vec::new()) };
         let Effects { events, forwards, changes } =
@@ -87,7 +87,7 @@ impl Stage for RiskStage {
 
     fn submit(&mut self, ticket: Ticket, record: Arc<Record>) {
         let started = Instant::now();
-        let outcome = self.process(&record);
+        let outcome = self.process(&record).map_or_else(Outcome::from, Outcome::from);
         self.finished.push_back((ticket, outcome));
         self.metrics.step(Step::Score, started);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::stage::{Headers, Outcome, Output, Record};
+use super::stage::{Headers, Output, Record};
 use super::topics::Topic;
 use crate::intake::{Reason, Rejection};
 use crate::{Error, Result};
@@ -54,7 +54,7 @@ impl Routes {
     }
 
     /// The outputs with their origin, if all fit: one that does not would fail every transaction that holds it.
-    pub fn addressed(&self, record: &Record, mut outputs: Vec<Output>) -> Outcome {
+    pub fn addressed(&self, record: &Record, mut outputs: Vec<Output>) -> Result<Vec<Output>, Rejection> {
         let origin = self.origin(record);
         for output in &mut outputs {
             if self.is_changelog(&output.topic) {

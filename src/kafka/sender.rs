@@ -29,11 +29,11 @@ impl Sender {
         Ok(Self { writer: Writer::new(&settings)?, topic })
     }
 
-    /// Sends native notes, each with its patient's id as the key, which keeps a patient's notes in order.
+    /// Sends records, each with its patient's id as the key, which keeps a patient's notes in order.
     /// Returns the index and the cause of each that did not arrive.
     pub fn send(&self, notes: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<(usize, String)> {
-        for (index, (patient_id, json)) in notes.into_iter().enumerate() {
-            let (key, value) = (Some(patient_id.into_bytes()), Some(json));
+        for (index, (patient_id, record)) in notes.into_iter().enumerate() {
+            let (key, value) = (Some(patient_id.into_bytes()), Some(record));
             self.writer.write(index, &Output { topic: self.topic.clone(), key, value, ..Output::default() });
         }
         self.writer.settle().into_iter().map(|(index, error)| (index, error.to_string())).collect()

@@ -9,8 +9,7 @@ use rdkafka::Message;
 use rdkafka::message::{BorrowedMessage, Headers as _};
 
 use crate::config::Topics;
-use crate::intake::Rejection;
-use crate::{Event, Result};
+use crate::{Event, Result, intake};
 
 /// The headers of a record, in order.
 pub type Headers = Vec<(String, Option<Vec<u8>>)>;
@@ -101,8 +100,8 @@ fn size(key: &Option<Vec<u8>>, value: &Option<Vec<u8>>, headers: &Headers) -> us
     length(key) + length(value) + header_bytes + 128
 }
 
-/// What became of a record: its outputs, or the reason for a dead letter.
-pub type Outcome = Result<Vec<Output>, Rejection>;
+/// What became of a record. Its outputs are written, and if anything was rejected, so is a dead letter.
+pub type Outcome = intake::Outcome<Output>;
 
 /// Ties an outcome to its record. Outcomes for tickets from before an abort or a revocation are dropped.
 #[derive(Debug, Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use notepulse::event::{NoteState, Symptom};
 use notepulse::extract::{Job, LARGEST_SUMMARY, Pool};
-use notepulse::intake::Rejection;
+use notepulse::intake::{Item, Outcome, Reason};
 use notepulse::labels::Domain;
 use notepulse::{Event, Note};
 
@@ -205,16 +205,23 @@ fn notes_extracted_together_give_the_same_events() {
 }
 
 #[test]
-fn a_worker_that_panics_is_reported_without_its_message() {
-    struct Broken;
+fn a_panic_in_reading_costs_one_input_and_no_panic_is_quoted() {
+    struct Broken {
+        is_in_reading: bool,
+    }
     impl Job for Broken {
-        type Output = ();
-        fn item(&self) -> Result<notepulse::intake::Item, Rejection> {
-            panic!("CANARY")
+        type Output = Outcome<Event>;
+        fn read(&self) -> Outcome<Item> {
+            if self.is_in_reading { panic!("CANARY") } else { Outcome::default() }
         }
-        fn finish(self, _: Result<Vec<Event>, Rejection>) {}
+        fn finish(self, events: Outcome<Event>) -> Self::Output {
+            if self.is_in_reading { events } else { panic!("CANARY") }
+        }
     }
     let pool = Pool::start(extractor(None).unwrap()).unwrap();
-    pool.submit(Broken);
-    assert_eq!(pool.outputs().recv().unwrap().unwrap_err().to_string(), "inference failed: a worker panicked");
+    pool.submit(Broken { is_in_reading: true });
+    let rejection = pool.outputs().recv().unwrap().unwrap().into_result().unwrap_err();
+    assert_eq!((rejection.reason, &*rejection.detail), (Reason::ProcessingFailed, "reading it failed"));
+    pool.submit(Broken { is_in_reading: false });
+    assert_eq!(pool.outputs().recv().unwrap().err().unwrap().to_string(), "inference failed: a worker panicked");
 }

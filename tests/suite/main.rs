@@ -6,7 +6,7 @@ mod demo;
 mod docs;
 mod evaluate;
 mod extract;
-mod files;
+mod formats;
 mod kafka;
 mod known_faults;
 mod labelled;

@@ -2,14 +2,13 @@
 
 use notepulse::Event;
 use notepulse::event::Quote;
-use notepulse::intake::native;
 use notepulse::text::LONGEST_SENTENCE;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::support::{SPLITTER, events};
+use crate::support::{SPLITTER, events, read_json};
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..ProptestConfig::default() }
 }
 
@@ -43,7 +42,7 @@ proptest! {
     fn a_damaged_note_is_read_or_rejected_without_being_quoted(at in 0..110usize, cut in 0..12usize, byte: u8) {
         let mut json = br#"{"note_id":"MARK","patient_id":"MARK","text":"MARK \u00e9","time":"2030-01-01T00:00:00Z","replaces":"MARK","x":["MARK"]}"#.to_vec();
         json.splice(at..(at + cut).min(json.len()), [byte]);
-        if let Err(rejection) = native::parse_item(&json) {
+        if let Err(rejection) = read_json(&json) {
             prop_assert!(!rejection.detail.contains("MARK"));
         }
     }

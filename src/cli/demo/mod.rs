@@ -14,7 +14,7 @@ use clap::Args;
 use notepulse::Event;
 use notepulse::config::Config;
 use notepulse::export::{WardBuilder, html};
-use notepulse::intake::native;
+use notepulse::intake::Intake;
 use notepulse::kafka::{Control, Sender};
 use notepulse::risk::History;
 use serde_json::Value;
@@ -67,10 +67,14 @@ impl Demo {
 
 /// Sends the ward's records one by one, shows what comes of each, and returns all of it.
 fn stream(config: &Config, mut watcher: Watcher, now: DateTime<Utc>) -> anyhow::Result<Vec<Event>> {
-    let sender = Sender::connect(config)?;
+    let (sender, intake) = (Sender::connect(config)?, Intake::new(&config.intake)?);
     let (mut screen, mut all) = (show::Screen::default(), Vec::new());
     for line in starting_today(now)? {
-        let item = native::parse_with_patient(line.as_bytes())?;
+        let item = intake
+            .read_record(None, Some(line.as_bytes()))
+            .into_result()?
+            .pop()
+            .context("the ward has an empty line")?;
         let refusals = sender.send([(item.patient_id().unwrap_or_default().to_owned(), line.into_bytes())]);
         ensure!(refusals.is_empty(), "the in-process broker refused a note");
         let events = watcher.events_of_one_record()?;

@@ -13,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::event::Span;
-use crate::intake::files::{self, Content};
-use crate::intake::{Reason, Rejection, native};
+use crate::intake::{self, Content, Reason, Rejection, files};
 use crate::labels::{Domain, Experiencer, Polarity, Status, Temporality};
 use crate::rules::Rules;
 use crate::text::Splitter;
@@ -136,7 +135,9 @@ fn read_file(path: &Path, listed: &HashSet<&PathBuf>) -> Drafts {
         "txt" if listed.contains(&standoff) => Vec::new(),
         "conf" | "md" => Vec::new(),
         "ann" | "txt" => vec![(origin, brat::read(&standoff))],
-        _ => files::read(path).map(|input| (input.origin, input.content.and_then(|it| from_json(it, path)))).collect(),
+        _ => files::read(path, &intake::Options::default())
+            .map(|input| (input.origin, input.content.and_then(|it| from_json(it, path))))
+            .collect(),
     }
 }
 
@@ -144,7 +145,7 @@ fn from_json(content: Content, path: &Path) -> Result<Draft, Rejection> {
     let Content::Json(json) = content else {
         return Err(Rejection::new(Reason::UnsupportedFormat, "it is not JSON, a `.notes` file or a brat file"));
     };
-    let value: Value = serde_json::from_slice(&json).map_err(|error| native::invalid_json(&error))?;
+    let value: Value = serde_json::from_slice(&json).map_err(|error| Rejection::invalid_json(&error))?;
     if value["data"].is_object() {
         return label_studio::read(&value, path).map(Draft::Marked);
     }
@@ -157,11 +158,11 @@ fn from_json(content: Content, path: &Path) -> Result<Draft, Rejection> {
         sentences: Vec<LabelledSentence>,
         symptoms: Option<Vec<LabelledMention>>,
     }
-    let note = native::parse(&json)?;
+    let (note_id, text) = intake::id_and_text(&value)?;
     let Labels { sentences, symptoms } = typed(&value)?;
     let symptoms =
         symptoms.ok_or_else(|| Rejection::new(Reason::MissingField, "`symptoms` is missing; give [] for none"))?;
-    Ok(Draft::Whole(LabelledNote { note_id: note.note_id, text: note.text, sentences, symptoms }))
+    Ok(Draft::Whole(LabelledNote { note_id, text, sentences, symptoms }))
 }
 
 /// Names only the place of a fault, since serde's own message would quote the value.

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime};
+use chrono::{FixedOffset, NaiveTime};
 
-use crate::intake::files;
+use crate::intake::time::Stamp;
+use crate::intake::{Zone, files};
 use crate::risk::time::Time;
 use crate::{Error, Result};
 
@@ -94,16 +95,10 @@ fn outcome(
 
 /// A date alone is the end of that day, so that the day's notes count.
 fn time(cell: &str, zone: FixedOffset) -> Option<Time> {
-    let cell = cell.replace('/', "-");
-    cell.split('-').next().filter(|year| year.len() == 4)?;
-    if let Ok(time) = cell.parse::<DateTime<FixedOffset>>() {
-        return Some(time.to_utc());
-    }
-    let cell = cell.replace('T', " ");
-    let local = ["%F %T%.f", "%F %R"].into_iter().find_map(|format| NaiveDateTime::parse_from_str(&cell, format).ok());
+    let mut stamp = Stamp::parse(cell, None).ok()?;
     // A spreadsheet writes a date as its midnight.
-    let day =
-        local.map_or_else(|| cell.parse::<NaiveDate>().ok(), |at| (at.time() == Default::default()).then(|| at.date()));
-    let local = day.and_then(|day| day.and_hms_opt(23, 59, 59)).or(local)?;
-    Some(local.and_local_timezone(zone).single()?.to_utc())
+    if stamp.offset.is_none() && stamp.local.time() == NaiveTime::MIN {
+        stamp.local = stamp.local.date().and_hms_opt(23, 59, 59)?;
+    }
+    Some(stamp.in_zone(Zone::Fixed(zone)))
 }

@@ -11,10 +11,10 @@ fn unreadable_records_are_kept_unchanged_and_nothing_leaks() {
     let topic = site.topic("notes");
     BROKER.create_topic(&topic, &[]);
     let bad: [(Option<&[u8]>, &str); 8] = [
-        (Some(b"CANARY is no JSON"), "invalid_json"),
-        (Some(b"\"CANARY\""), "invalid_json"),
+        (Some(b"CANARY is plain text"), "missing_patient"),
+        (Some(b"MSH|^~\\&|CANARY||||CANARY||ADT^A01\rPID|1||CANARY"), "invalid_field"),
         (Some(br#"{"note_id": "CANARY", "text": "CANARY"#), "invalid_json"),
-        (Some(b"{\"text\": \"CANARY caf\xe9\"}"), "invalid_encoding"),
+        (Some(b"CANARY\0\0\x01"), "invalid_encoding"),
         (Some(br#"{"note_id": "CANARY", "patient_id": "CANARY"}"#), "missing_field"),
         (Some(br#"{"note_id": "CANARY", "patient_id": " ", "text": "CANARY"}"#), "missing_patient"),
         (Some(br#"{"note_id": "n", "patient_id": "CANARY", "text": "", "time": "CANARY"}"#), "invalid_field"),
@@ -31,7 +31,7 @@ fn unreadable_records_are_kept_unchanged_and_nothing_leaks() {
     }));
     let mut service = site.start();
     service.until_notes(1);
-    assert_eq!(service.metric(r#"dead_letters_total{reason="invalid_json""#), 3.0);
+    assert_eq!(service.metric(r#"dead_letters_total{reason="invalid_field""#), 2.0);
     assert_eq!(service.metric("dead_letters_total"), 8.0);
     let metrics = service.get("/metrics").1;
     service.terminate();

@@ -47,7 +47,7 @@ impl Stage for Totals {
             // A compacted topic takes no record without a key.
             outputs.push(Output { topic: self.topic("compacted"), value: Some(vec![0]), ..Output::default() });
         }
-        self.finished.push_back((ticket, Ok(outputs)));
+        self.finished.push_back((ticket, Outcome::from(outputs)));
     }
 
     fn finished(&mut self, _: Duration) -> notepulse::Result<Option<(Ticket, Outcome)>> {

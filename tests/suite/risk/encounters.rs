@@ -67,12 +67,12 @@ fn a_bad_update_is_refused_with_its_cause_and_a_note_with_a_type_stays_a_note() 
         (update("encounter", json!({"admitted": day(1.0)})), "`encounter_id` is missing"),
         (news(json!({"class": "inpatient", "start": day(1.0)})), "needs `admitted`"),
         (news(json!({"class": "SECRET", "admitted": day(1.0)})), "inpatient, emergency or outpatient"),
-        (news(json!({"admitted": "SECRET"})), "`admitted` must be an RFC 3339 time"),
-        (news(json!({"admitted": "+262000-01-01T00:00:00Z"})), "`admitted` must be an RFC 3339 time"),
+        (news(json!({"admitted": "SECRET"})), "`admitted` must be a time"),
+        (news(json!({"admitted": "+262000-01-01T00:00:00Z"})), "`admitted` must be a time"),
         (news(json!({"admitted": day(2.0), "discharged": day(1.0)})), "no earlier than"),
         (news(json!({"admitted": day(2.0), "planned": "SECRET"})), "true or false"),
     ] {
-        let rejection = native::parse_item(record.to_string().as_bytes()).err().unwrap().detail;
+        let rejection = crate::support::read_json(record.to_string()).err().unwrap().detail;
         assert!(rejection.contains(cause) && !rejection.contains("SECRET"), "{rejection}");
     }
     let typed = with(note("n", 1.0, SUICIDAL), json!({"type": "encounter", "class": 7, "location": {"ward": 1}}));

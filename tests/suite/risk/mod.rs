@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use chrono::{DateTime, TimeDelta, Utc};
 use notepulse::Event;
 use notepulse::event::{Alert, Assessment, Factor};
-use notepulse::intake::{Item, native};
+use notepulse::intake::Item;
 use notepulse::labels::name;
 use notepulse::risk::{Policy, Tracker};
 use notepulse::rules::Rules;
@@ -61,7 +61,7 @@ pub fn with(mut record: Value, fields: Value) -> Value {
 pub fn extracted(record: &Value, received: DateTime<Utc>) -> Vec<Event> {
     static SUMMARIES: LazyLock<Mutex<HashMap<String, Vec<Event>>>> = LazyLock::new(Mutex::default);
     let json = record.to_string();
-    match native::parse_item(json.as_bytes()).unwrap().received_at(Some(received)) {
+    match crate::support::read_json(&json).unwrap().received_at(Some(received)) {
         Item::Update(update) => vec![update.into_event("test")],
         Item::Note(mut note) => {
             note.received = None;

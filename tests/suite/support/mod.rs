@@ -1,4 +1,5 @@
 pub mod broker;
+pub mod registry;
 pub mod service;
 
 use std::io::Write;
@@ -8,6 +9,7 @@ use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use notepulse::event::{Summary, Symptom};
+use notepulse::intake::{Content, Intake, Item, Rejection};
 use notepulse::labels::{Experiencer, Status, Temporality};
 use notepulse::model::{Device, Package};
 use notepulse::rules::Rules;
@@ -17,6 +19,12 @@ use serde_json::{Value, json};
 
 pub static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| Package::Cpu.install().unwrap());
 pub static SPLITTER: LazyLock<Splitter> = LazyLock::new(|| Splitter::new(&Rules::load(None).unwrap()));
+
+/// What the default settings make of a record that need not name its patient.
+pub fn read_json(json: impl AsRef<[u8]>) -> Result<Item, Rejection> {
+    static INTAKE: LazyLock<Intake> = LazyLock::new(|| Intake::new(&Default::default()).unwrap());
+    INTAKE.read(&Content::Json(json.as_ref().to_vec()), "").into_result().map(|mut items| items.remove(0))
+}
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

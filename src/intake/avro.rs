@@ -1,0 +1,78 @@
+//! Avro, and Confluent's framing. A record becomes JSON, and is then read like any other.
+
+use std::io::Read;
+
+use apache_avro::reader::datum::GenericDatumReader;
+use apache_avro::types::Value as Avro;
+use apache_avro::{BigDecimal, Reader};
+use chrono::DateTime;
+use serde_json::Value;
+
+use super::registry::Registry;
+use super::split::{Content, Part};
+use super::{Options, Rejection, encoding, json};
+
+/// The library has one limit for the whole process, which only its first caller sets.
+pub(super) fn limit_allocation(options: &Options) {
+    apache_avro::util::max_allocation_bytes(options.largest_record.max(Options::default().largest_record));
+}
+
+/// Byte 0, and a schema id, whose first byte is 0 in all but the largest registries. UTF-16 has no such pair.
+pub(super) fn is_framed(bytes: &[u8]) -> bool {
+    matches!(bytes, [0, high, _, _, _, _, ..] if *high < 8)
+}
+
+pub(super) fn is_container(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"Obj\x01")
+}
+
+pub(super) fn unframe(bytes: &[u8], registry: &Registry, options: &Options) -> Result<Value, Rejection> {
+    let [0, a, b, c, d, payload @ ..] = bytes else { return Err(Rejection::damaged("it lacks Confluent's framing")) };
+    // JSON needs no schema, and so does not wait for the registry.
+    let as_json = json::parse(payload, options);
+    if as_json.is_ok() {
+        return as_json;
+    }
+    let id = u32::from_be_bytes([*a, *b, *c, *d]);
+    let Some(schemas) = registry.schemas(id)? else { return as_json };
+    let (mut rest, own) = (payload, &schemas[schemas.len() - 1]);
+    let reader = GenericDatumReader::builder(own).writer_schemata(schemas.iter().collect()).and_then(|it| it.build());
+    // The library's own messages quote the record.
+    match reader.and_then(|reader| reader.read_value(&mut rest)).map(to_json) {
+        Ok(record @ Value::Object(_)) if rest.is_empty() => Ok(record),
+        _ => Err(Rejection::damaged(format!("it is not an Avro record of schema {id}"))),
+    }
+}
+
+/// The records of an Avro file, each with its number in place of a line.
+pub(super) fn records<'a>(source: impl Read + Send + 'a) -> Result<impl Iterator<Item = Part> + Send + 'a, Rejection> {
+    let damaged =
+        || Rejection::damaged("the Avro file is damaged, past a limit, or packed other than by deflate or snappy");
+    let records = Reader::new(source).map_err(|_| damaged())?.zip(1..);
+    Ok(records.map(move |(record, number)| {
+        let content = record.map(|record| Content::Json(to_json(record).to_string().into_bytes()));
+        Part { line: Some(number), content: content.map_err(|_| damaged()) }
+    }))
+}
+
+fn to_json(value: Avro) -> Value {
+    let local =
+        |micros: i64| DateTime::from_timestamp_micros(micros).map(|time| time.format("%FT%T%.f").to_string()).into();
+    match value {
+        Avro::Union(_, inner) => to_json(*inner),
+        Avro::Record(fields) => fields.into_iter().map(|(name, field)| (name, to_json(field))).collect(),
+        Avro::Map(fields) => fields.into_iter().map(|(name, field)| (name, to_json(field))).collect(),
+        Avro::Array(items) => items.into_iter().map(to_json).collect(),
+        Avro::Bytes(bytes) | Avro::Fixed(_, bytes) => encoding::decode(&bytes, None).into(),
+        // A database's NUMBER. An id has no fraction, and few digits.
+        Avro::Decimal(number) if Vec::<u8>::try_from(&number).is_ok_and(|bytes| bytes.len() <= 32) => {
+            BigDecimal::new(number.into(), 0).to_string().into()
+        }
+        Avro::Decimal(_) => Value::Null,
+        Avro::Date(days) => local(i64::from(days).saturating_mul(86_400_000_000)),
+        Avro::LocalTimestampMillis(count) => local(count.saturating_mul(1000)),
+        Avro::LocalTimestampMicros(count) => local(count),
+        Avro::LocalTimestampNanos(count) => local(count / 1000),
+        other => other.try_into().unwrap_or_default(),
+    }
+}

@@ -1,0 +1,20 @@
+//! Bytes as text.
+
+use std::borrow::Cow;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+
+/// Interface engines convert to UTF-8 and leave the old label, so `declared` counts only for other bytes.
+pub(super) fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Encoding>) -> Cow<'a, str> {
+    let is_utf8 = declared.is_none_or(Encoding::is_ascii_compatible) && str::from_utf8(bytes).is_ok();
+    let encoding = if is_utf8 { Some(UTF_8) } else { declared.filter(|&encoding| encoding != UTF_8) };
+    encoding.unwrap_or_else(|| guess(bytes)).decode(bytes).0
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    // The notes are English.
+    detector.guess(Some(b"us"), Utf8Detection::Allow)
+}

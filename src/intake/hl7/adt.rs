@@ -1,0 +1,142 @@
+//! ADT: encounters, deaths and merges.
+
+use super::message::{Segment, Value};
+use super::{Message, Time, encounter_id, find, identifier, patient};
+use crate::News;
+use crate::event::{Disposition, EncounterClass, Visit};
+use crate::intake::identity::{self, Identifier};
+use crate::intake::{Reading, Reason, Rejection, Skip};
+
+pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejection> {
+    let (evn, msh) = (find(message.segments, "EVN"), message.segments.first());
+    let updated = message.first_time(&[(evn, 2), (msh, 7)])?;
+    let happened = message.time(evn, 6)?.or(updated);
+    let before = reading.count();
+    for segments in message.patients() {
+        reading.attempt(None, |reading| Notice { message, segments, happened, updated }.read(reading));
+    }
+    if reading.count() == before {
+        reading.skip(Skip::NoNote);
+    }
+    Ok(())
+}
+
+/// What a message says of one patient.
+struct Notice<'a> {
+    message: &'a Message<'a>,
+    segments: &'a [Segment<'a>],
+    happened: Time,
+    updated: Time,
+}
+
+impl Notice<'_> {
+    fn read(&self, reading: &mut Reading) -> Result<(), Rejection> {
+        let options = reading.options;
+        let patient = || {
+            let missing = || Rejection::new(Reason::MissingPatient, "`PID-3` is missing or empty");
+            patient(self.segments, options)?.ok_or_else(missing)
+        };
+        if matches!(self.message.event, "A18" | "A30" | "A34" | "A36" | "A40" | "A47") {
+            return self.merges(&patient()?, reading);
+        }
+        let pid = find(self.segments, "PID");
+        let died = self.message.time(pid, 29)?;
+        let indicator = pid.map(|pid| pid.field(30).code().to_uppercase()).unwrap_or_default();
+        if indicator == "Y" || died.is_some() && indicator != "N" {
+            reading.update(patient()?.id(options)?, [died, self.updated], News::Death { retracted: false });
+        }
+        if let Some(visit) = self.visit()? {
+            // Without a visit number, the time of admission is all that the messages of a stay share.
+            let by_time = self.message.time(find(self.segments, "PV1"), 44)?.map(|time| time.to_rfc3339());
+            let id = encounter_id(self.segments, options)?.or(by_time).ok_or_else(|| Rejection::missing("PV1-19"))?;
+            let time = self.happened.filter(|_| !matches!(self.message.event, "A01" | "A03" | "A04"));
+            reading.update(patient()?.id(options)?, [time, self.updated], News::Encounter(id, visit));
+        }
+        Ok(())
+    }
+
+    fn merges(&self, survivor: &Identifier, reading: &mut Reading) -> Result<(), Rejection> {
+        let options = reading.options;
+        find(self.segments, "MRG").ok_or_else(|| Rejection::missing("MRG-1"))?;
+        for mrg in self.segments.iter().filter(|segment| segment.name() == "MRG") {
+            let field = [1, 4].map(|number| mrg.field(number)).into_iter().find(|field| !field.is_empty());
+            let given = field.ok_or_else(|| Rejection::missing("MRG-1"))?.repetitions().map(identifier);
+            let is_same_kind =
+                |id: &Identifier| id.kind.is_empty() || survivor.kind.is_empty() || id.kind == survivor.kind;
+            // MRG-1 often leaves out the authority that PID-3 has just named.
+            let completed = given.filter(is_same_kind).map(|id| match id.authority(options) {
+                "" => Identifier { value: id.value, ..survivor.clone() },
+                _ => id,
+            });
+            let (alike, others): (Vec<_>, _) =
+                completed.partition(|id| id.authority(options) == survivor.authority(options));
+            // A change of some id that patients are not known by merges nobody.
+            if let Ok(Some(prior)) = identity::choose(if alike.is_empty() { others } else { alike }, options) {
+                reading.update(
+                    prior.id(options)?,
+                    [self.happened, self.updated],
+                    News::MergeInto(survivor.id(options)?),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn visit(&self) -> Result<Option<Visit>, Rejection> {
+        let (event, pv1) = (self.message.event, find(self.segments, "PV1"));
+        let code = |number| pv1.map(|pv1| pv1.field(number).code().to_uppercase()).unwrap_or_default();
+        let class = match (code(2).as_str(), event) {
+            (_, "A11" | "A23") => return Ok(Some(Visit { retracted: true, ..Visit::default() })),
+            (
+                "I" | "IP" | "INPATIENT",
+                "A01" | "A02" | "A03" | "A04" | "A08" | "A12" | "A13" | "A17" | "A54" | "A55",
+            )
+            | (_, "A06") => Some(EncounterClass::Inpatient),
+            ("E" | "ED" | "ER" | "EMERGENCY", _) => Some(EncounterClass::Emergency),
+            ("O" | "OP" | "R" | "V" | "OBS" | "OUTPATIENT", _) | (_, "A04" | "A07") => Some(EncounterClass::Outpatient),
+            (_, "A01") => Some(EncounterClass::Inpatient),
+            ("P", _) | (_, "A08") => return Ok(None),
+            _ => None,
+        };
+        if !matches!(
+            event,
+            "A01" | "A02" | "A03" | "A04" | "A06" | "A07" | "A08" | "A12" | "A13" | "A17" | "A54" | "A55"
+        ) {
+            return Ok(None);
+        }
+        let when = |events: &[&str]| self.happened.filter(|_| events.contains(&event));
+        let discharged = self.message.time(pv1, 45)?.or(when(&["A03"])).filter(|_| matches!(event, "A03" | "A08"));
+        Ok(Some(Visit {
+            class,
+            admitted: self.message.time(pv1, 44)?.or(when(&["A01", "A04", "A06"])),
+            discharged,
+            disposition: discharged.and_then(|_| disposition(&code(36))),
+            planned: match code(4).as_str() {
+                "C" | "EL" | "ELECTIVE" | "3" => Some(true),
+                "A" | "E" | "U" | "ER" | "UR" | "EMERGENCY" | "URGENT" | "1" | "2" | "5" => Some(false),
+                _ => None,
+            },
+            psychiatric: code(10).starts_with("PSY").then_some(true),
+            location: pv1.and_then(|pv1| words(pv1.field(3), &[1, 2, 3])),
+            attending: pv1.and_then(|pv1| words(pv1.field(7), &[3, 2]).or_else(|| words(pv1.field(7), &[1]))),
+            discharge_cancelled: event == "A13",
+            retracted: false,
+        }))
+    }
+}
+
+/// PV1-36, in the discharge status codes of the UB-04.
+fn disposition(code: &str) -> Option<Disposition> {
+    Some(match code.trim_start_matches('0') {
+        "" | "30" => return None,
+        "1" | "6" | "81" | "86" | "HOME" => Disposition::Home,
+        "2" | "5" | "9" | "43" | "65" | "66" | "82" | "85" | "88" | "93" | "94" => Disposition::Transfer,
+        "20" | "40" | "41" | "42" | "EXP" | "EXPIRED" => Disposition::Died,
+        _ => Disposition::Other,
+    })
+}
+
+fn words(value: Value, components: &[usize]) -> Option<String> {
+    let words = components.iter().map(|&number| value.component(number).subcomponent(1).code());
+    Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")).filter(|words| !words.is_empty())
+}

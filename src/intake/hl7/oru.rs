@@ -1,0 +1,145 @@
+//! ORU: a note for each order that holds one, rather than results.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::message::Segment;
+use super::observations::{self, Kind, Observation};
+use super::{Message, blank_note, entity_id, find};
+use crate::Note;
+use crate::intake::laboratory::is_laboratory;
+use crate::intake::{Reading, Rejection, Skip, identity, pattern};
+
+/// Beside measurements, fewer words are a value such as "Room air". "Wants to die" has three.
+const FEWEST_WORDS: usize = 3;
+/// The values of vital signs run longer: "Nasal cannula with humidified oxygen".
+const FEWEST_WORDS_IN_VITALS: usize = 6;
+
+static NAMES_A_NOTE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(notes?\b|consult|psych|suicid|mental|behavio|depress|phq)"));
+static NAMES_A_COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(comment|narrative|remark)"));
+static NAMES_A_PANEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bpanel\b"));
+static NAMES_VITALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bvital|\A(8716-3|85353-1)\z"));
+
+pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejection> {
+    let has_specimen = find(message.segments, "SPM").is_some();
+    let (before, mut number, mut orders_without_note) = (reading.count(), 0, 0);
+    for segments in message.patients() {
+        let (mut blank, mut orders, mut places) = (None, Vec::<Order>::new(), HashMap::new());
+        for segments in segments.chunk_by(|_, next| !matches!(next.name(), "OBR" | "ORC")) {
+            let obr = Some(&segments[0]).filter(|first| first.name() == "OBR");
+            number += usize::from(obr.is_some());
+            let order = Order::new(obr, segments, number);
+            // An order that comes twice in a message is one note, or its second part would overwrite the first.
+            let key = obr.map(|obr| [2, 3, 4].map(|field| obr.field(field).raw)).filter(|key| key[..2] != ["", ""]);
+            match key.map(|key| *places.entry(key).or_insert(orders.len())) {
+                Some(place) if place < orders.len() => orders[place].observations.extend(order.observations),
+                _ => orders.push(order),
+            }
+        }
+        for order in orders {
+            if !order.holds_note(has_specimen) {
+                orders_without_note += 1;
+                continue;
+            }
+            let options = reading.options;
+            let blank = blank.get_or_insert_with(|| blank_note(segments, options));
+            let place = Some(("OBR", order.number)).filter(|_| order.number > 1);
+            reading.attempt(place, |reading| order.read(message, blank.clone(), reading));
+        }
+    }
+    if orders_without_note > 0 && reading.count() == before {
+        reading.skip(Skip::NoNote);
+    }
+    Ok(())
+}
+
+struct Order<'a> {
+    obr: Option<&'a Segment<'a>>,
+    number: usize,
+    /// OBR-4.
+    types: [String; 4],
+    observations: Vec<Observation<'a>>,
+}
+
+impl<'a> Order<'a> {
+    fn new(obr: Option<&'a Segment<'a>>, segments: &'a [Segment], number: usize) -> Self {
+        let mut observations = Observation::all(segments);
+        if observations.is_empty() && obr.is_some() {
+            observations = Observation::of_comments(segments);
+        }
+        Self { obr, number, types: obr.map(|obr| obr.field(4).codes()).unwrap_or_default(), observations }
+    }
+
+    fn code(&self, field: usize) -> String {
+        self.obr.map(|obr| obr.field(field).code().to_uppercase()).unwrap_or_default()
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.code(25) == "X" || observations::are_withdrawn(&self.observations)
+    }
+
+    fn holds_note(&self, has_specimen: bool) -> bool {
+        let given = || self.observations.iter().filter(|part| !part.value.is_empty());
+        let is_named = |names: &Regex| self.types.iter().any(|name| names.is_match(name));
+        let is_measured = given().any(|part| part.kind == Kind::Measurement);
+        let is_named_as_note = is_named(&NAMES_A_NOTE) || given().any(|part| NAMES_A_NOTE.is_match(&part.name));
+        let is_vitals = is_named(&NAMES_VITALS);
+        if is_named(&NAMES_A_NOTE) && !is_measured {
+            return true;
+        }
+        let is_of_laboratory = has_specimen || is_laboratory(&self.code(24)) || is_named(&NAMES_A_PANEL) && !is_vitals;
+        if is_of_laboratory && !is_named_as_note {
+            return false;
+        }
+        if self.is_cancelled() && !is_measured {
+            return true;
+        }
+        let fewest_words = |part: &Observation| match part.kind {
+            _ if NAMES_A_NOTE.is_match(&part.name) || is_named(&NAMES_A_NOTE) => 1,
+            _ if is_vitals && !NAMES_A_COMMENT.is_match(&part.name) => FEWEST_WORDS_IN_VITALS,
+            Kind::Text if !is_measured && !is_vitals => 1,
+            _ => FEWEST_WORDS,
+        };
+        given().any(|part| match part.kind {
+            Kind::Text | Kind::Short => {
+                let words = part.value.raw.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1);
+                words.take(FEWEST_WORDS_IN_VITALS).count() >= fewest_words(part)
+            }
+            Kind::Data => true,
+            Kind::Link => !is_measured,
+            Kind::Measurement => false,
+        })
+    }
+
+    fn read(&self, message: &Message, blank: Result<Note, Rejection>, reading: &mut Reading) -> Result<(), Rejection> {
+        let is_cancelled = self.is_cancelled();
+        if !is_cancelled && reading.leaves_out(&self.types, &[""]) {
+            return Ok(());
+        }
+        let [code, name, other_code, other_name] = &self.types;
+        let first_given = |names: [&String; 4]| names.into_iter().find(|name| !name.is_empty()).cloned();
+        let service = first_given([code, other_code, name, other_name]).unwrap_or_default();
+        let order_number = self.obr.and_then(|obr| [3, 2].map(|n| obr.field(n)).into_iter().find(|id| !id.is_empty()));
+        let order_number = order_number.map(|number| entity_id(number, reading.options)).transpose()?.flatten();
+        let id = order_number.map(|number| identity::checked(format!("{number}/{service}"))).transpose()?;
+        let note = Note {
+            note_type: first_given([name, other_name, code, other_code]),
+            time: message.first_time(&[(self.obr, 7), (self.obr, 6)])?,
+            updated: message.first_time(&[(self.obr, 22), (message.segments.first(), 7)])?,
+            ..blank?
+        };
+        if is_cancelled {
+            let note_id = id.ok_or_else(|| Rejection::missing("OBR-3"))?;
+            return reading.note(message.retraction(Note { note_id, ..note })?);
+        }
+        reading.note_with_body(|reading| {
+            let text = observations::text(&self.observations, reading);
+            let note_id = id.unwrap_or_else(|| identity::by_content(&service, note.time.or(note.updated), &text));
+            Ok(Note { note_id, text, ..note })
+        })?;
+        Ok(())
+    }
+}

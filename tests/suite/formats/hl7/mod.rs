@@ -1,0 +1,3 @@
+mod adt;
+mod documents;
+mod syntax;

@@ -1,0 +1,79 @@
+//! CSV and TSV.
+
+use super::{cause, described, gzip, note, read, read_file, read_with, utc, utf16, windows_1252};
+
+const TABLE: &str = "note_id,patient_id,text\n1,p,\"Café: \"\"calm\"\"\nSlept\"\n2,q,Tense\n";
+
+#[test]
+fn a_table_as_people_save_it() {
+    let expected = ["p 1: Café: \"calm\"\nSlept", "q 2: Tense"];
+    for content in [
+        TABLE.into(),
+        format!("\u{feff}{}", TABLE.trim_end()).into(),
+        TABLE.replace("t\n1", "t\r\n1").replace("\n2", "\r\n2").into(),
+        TABLE.replace("t\n1", "t\r1").replace("\n2", "\r2").into(),
+        format!("sep=;\n{}", TABLE.replace(',', ";")).into(),
+        TABLE.replace(',', ", ").replace(" Tense", "Tense").into(),
+        TABLE.replace("note_id,patient_id,text", "\"Note ID\",PATIENT_ID , Text,,").into(),
+        format!("Notes of \"Monday,,\n\n{}\n,,\nnote_id,patient_id,text\n", TABLE.replace("\n2", "\n\n,,\n2")).into(),
+        utf16(&TABLE.replace(',', "\t")),
+        windows_1252(TABLE),
+        gzip(TABLE.replace(',', "|")),
+    ] {
+        assert_eq!(read(&content), expected, "{}", content.escape_ascii());
+    }
+}
+
+#[test]
+fn omop_and_mimic() {
+    for (table, expected) in [
+        (
+            "note_id,person_id,note_date,note_datetime,note_title,note_text,visit_occurrence_id\n1,7,2030-01-31,NULL,Nursing,Calm,9",
+            "2030-01-31 00:00:00 none",
+        ),
+        (
+            "ROW_ID,SUBJECT_ID,HADM_ID,CHARTDATE,CHARTTIME,STORETIME,CATEGORY,ISERROR,TEXT\n1,7,9.0,2130-01-31,2130-01-31 08:00:00,,Nursing,,Calm",
+            "2130-01-31 08:00:00 none",
+        ),
+        (
+            "note_id,subject_id,hadm_id,note_type,note_seq,charttime,storetime,text\n1,7,9,Nursing,2,2130-01-31,2130-02-01 09:00:00,Calm",
+            "2130-01-31 00:00:00 2130-02-01 09:00:00",
+        ),
+    ] {
+        let note = note(table);
+        assert_eq!(read(table), ["7 1: Calm"]);
+        assert_eq!([note.encounter_id, note.note_type].map(Option::unwrap), ["9", "Nursing"]);
+        assert_eq!([note.time, note.updated].map(utc).join(" "), expected);
+    }
+    assert_eq!(read("ROW_ID,SUBJECT_ID,ISERROR,TEXT\n1,7,1,Calm"), ["7 1 retracted"]);
+}
+
+#[test]
+fn a_sites_own_columns_and_updates() {
+    let table = "KEY;PAT;LINE;BODY\n1;7;1;Calm\n1;7;2;Slept";
+    assert_eq!(
+        read_with("fields = {note_id = 'key', patient_id = 'pat', text = 'body'}", table),
+        ["7 1: Calm", "7 1#2: Slept"]
+    );
+    assert!(read_file("", "a.csv", table).rejections[0].detail.contains("`intake.fields`"));
+    assert_eq!(read("type,patient_id,into\nmerge,6,7\ndeath,7,"), ["6 into 7", "7 died"]);
+    let unnumbered = read("mrn,text\n7,Calm\n7,Tense\n7,Calm");
+    assert!(unnumbered[0] == unnumbered[2] && unnumbered[0][..22] != unnumbered[1][..22]);
+}
+
+#[test]
+fn a_bad_row_costs_only_itself_and_takes_in_no_other_patient() {
+    for (row, message) in [
+        ("1,p,\"never closed", "quotation mark"),
+        ("1,p,one, two", "4 cells and the header 3"),
+        ("1,1.23E+15,Calm", "all its digits"),
+        ("1,p", "`text` is missing"),
+    ] {
+        for next in ["Tense", "\"Tense\""] {
+            let table = format!("Title\r\nnote_id,patient_id,text\r\n{row}\r\n2,q,{next}\r\n");
+            assert_eq!(described(read_file("", "a", &table))[0], "q 2: Tense");
+            let cause = cause("", &table);
+            assert!(cause.starts_with("3: ") && cause.contains(message), "{cause}");
+        }
+    }
+}
