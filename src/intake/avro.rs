@@ -4,13 +4,29 @@ use std::io::Read;
 
 use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value as Avro;
-use apache_avro::{BigDecimal, Reader};
+use apache_avro::{Reader, Schema};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::DateTime;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::json::binary::{Scales, gather_scales};
 use super::registry::Registry;
 use super::split::{Content, Part};
-use super::{Options, Rejection, encoding, json};
+use super::{Options, Rejection, json};
+
+/// The schemas that a schema refers to, and last itself.
+pub(super) struct Schemas {
+    all: Vec<Schema>,
+    scales: Scales,
+}
+
+impl Schemas {
+    pub fn new(all: Vec<Schema>) -> Self {
+        let mut scales = Scales::new();
+        gather_scales(&serde_json::to_value(&all).unwrap_or_default(), "", &mut scales);
+        Self { all, scales }
+    }
+}
 
 /// The library has one limit for the whole process, which only its first caller sets.
 pub(super) fn limit_allocation(options: &Options) {
@@ -34,11 +50,12 @@ pub(super) fn unframe(bytes: &[u8], registry: &Registry, options: &Options) -> R
         return as_json;
     }
     let id = u32::from_be_bytes([*a, *b, *c, *d]);
-    let Some(schemas) = registry.schemas(id)? else { return as_json };
+    let Some(known) = registry.schemas(id)? else { return as_json };
+    let Schemas { all: schemas, scales } = &*known;
     let (mut rest, own) = (payload, &schemas[schemas.len() - 1]);
     let reader = GenericDatumReader::builder(own).writer_schemata(schemas.iter().collect()).and_then(|it| it.build());
     // The library's own messages quote the record.
-    match reader.and_then(|reader| reader.read_value(&mut rest)).map(to_json) {
+    match reader.and_then(|reader| reader.read_value(&mut rest)).map(|record| to_json(record, "", scales)) {
         Ok(record @ Value::Object(_)) if rest.is_empty() => Ok(record),
         _ => Err(Rejection::damaged(format!("it is not an Avro record of schema {id}"))),
     }
@@ -46,29 +63,33 @@ pub(super) fn unframe(bytes: &[u8], registry: &Registry, options: &Options) -> R
 
 /// The records of an Avro file, each with its number in place of a line.
 pub(super) fn records<'a>(source: impl Read + Send + 'a) -> Result<impl Iterator<Item = Part> + Send + 'a, Rejection> {
-    let damaged =
-        || Rejection::damaged("the Avro file is damaged, past a limit, or packed other than by deflate or snappy");
-    let records = Reader::new(source).map_err(|_| damaged())?.zip(1..);
-    Ok(records.map(move |(record, number)| {
-        let content = record.map(|record| Content::Json(to_json(record).to_string().into_bytes()));
+    let damaged = || {
+        Rejection::damaged(
+            "the Avro file is damaged here, or packed other than by deflate or snappy; the rest was not read",
+        )
+    };
+    let records = Reader::new(source).map_err(|_| damaged())?;
+    let scales = Schemas::new(vec![records.writer_schema().clone()]).scales;
+    Ok(records.zip(1..).map(move |(record, number)| {
+        let content = record.map(|record| Content::Json(to_json(record, "", &scales).to_string().into_bytes()));
         Part { line: Some(number), content: content.map_err(|_| damaged()) }
     }))
 }
 
-fn to_json(value: Avro) -> Value {
+fn to_json(value: Avro, name: &str, scales: &Scales) -> Value {
+    let named = |(name, field): (String, Avro)| (name.clone(), to_json(field, &name, scales));
     let local =
         |micros: i64| DateTime::from_timestamp_micros(micros).map(|time| time.format("%FT%T%.f").to_string()).into();
     match value {
-        Avro::Union(_, inner) => to_json(*inner),
-        Avro::Record(fields) => fields.into_iter().map(|(name, field)| (name, to_json(field))).collect(),
-        Avro::Map(fields) => fields.into_iter().map(|(name, field)| (name, to_json(field))).collect(),
-        Avro::Array(items) => items.into_iter().map(to_json).collect(),
-        Avro::Bytes(bytes) | Avro::Fixed(_, bytes) => encoding::decode(&bytes, None).into(),
-        // A database's NUMBER. An id has no fraction, and few digits.
-        Avro::Decimal(number) if Vec::<u8>::try_from(&number).is_ok_and(|bytes| bytes.len() <= 32) => {
-            BigDecimal::new(number.into(), 0).to_string().into()
+        Avro::Union(_, inner) => to_json(*inner, name, scales),
+        Avro::Record(fields) => fields.into_iter().map(named).collect(),
+        Avro::Map(fields) => fields.into_iter().map(named).collect(),
+        Avro::Array(items) => items.into_iter().map(|item| to_json(item, name, scales)).collect(),
+        Avro::Bytes(bytes) | Avro::Fixed(_, bytes) => json!({"bytes": BASE64_STANDARD.encode(bytes)}),
+        Avro::Decimal(number) => {
+            let bytes = BASE64_STANDARD.encode(Vec::try_from(number).unwrap_or_default());
+            json!({"bytes": bytes, "scale": scales.get(name).copied().flatten().unwrap_or(0)})
         }
-        Avro::Decimal(_) => Value::Null,
         Avro::Date(days) => local(i64::from(days).saturating_mul(86_400_000_000)),
         Avro::LocalTimestampMillis(count) => local(count.saturating_mul(1000)),
         Avro::LocalTimestampMicros(count) => local(count),

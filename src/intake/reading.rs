@@ -2,8 +2,8 @@
 
 use chrono::{DateTime, Utc};
 
-use super::identity::LONGEST_ID;
-use super::{Item, Options, Outcome, Rejection, Skip};
+use super::identity::{self, LONGEST_ID};
+use super::{Item, Options, Outcome, Rejection, Skip, body};
 use crate::{News, Note, Update};
 
 /// A body may hold another, as a FHIR attachment holds a C-CDA with RTF in it, but not without end.
@@ -100,14 +100,20 @@ impl<'a> Reading<'a> {
     }
 
     /// Takes the note that `read` gives if it has text: a message without any must not blank an earlier version.
+    /// Says whether the note can stand in for others.
     pub fn note_with_body(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<Note, Rejection>,
     ) -> Result<bool, Rejection> {
         let before = self.count();
-        let note = read(self)?;
+        let mut note = read(self)?;
+        // "See attached" beside a PDF must not take the place of a version that could be read.
+        let is_whole = self.count() == before || !body::is_pointer(&note.text);
+        if !is_whole {
+            (note.note_id, note.replaces) = (identity::by_content(&note.note_id, note.time, &note.text), None);
+        }
         if !note.text.trim().is_empty() {
-            return self.note(note).map(|()| true);
+            return self.note(note).map(|()| is_whole);
         }
         if self.count() == before {
             self.skip(Skip::NoBody);

@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 
 use apache_avro::Schema;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
+use super::avro::Schemas;
 use super::{Options, Reason, Rejection};
 use crate::Error;
 
@@ -19,9 +21,6 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const MOST_REFERENCES: usize = 100;
 /// The registry's codes for a subject, a version and a schema that it does not have.
 const NOT_FOUND: [u32; 3] = [40401, 40402, 40403];
-
-/// The schemas that a schema refers to, and last itself; none if it is one for JSON.
-type Schemas = Option<Arc<[Schema]>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -43,7 +42,7 @@ pub(super) struct Registry {
     url: Option<String>,
     authorization: Option<String>,
     agent: Agent,
-    known: Mutex<HashMap<u32, Schemas>>,
+    known: Mutex<HashMap<u32, Option<Arc<Schemas>>>>,
     failures: AtomicU64,
     is_stopped: AtomicBool,
 }
@@ -77,7 +76,8 @@ impl Registry {
         self.is_stopped.store(true, Relaxed);
     }
 
-    pub fn schemas(&self, id: u32) -> Result<Schemas, Rejection> {
+    /// None for a schema of JSON.
+    pub fn schemas(&self, id: u32) -> Result<Option<Arc<Schemas>>, Rejection> {
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(schemas) = known().get(&id) {
             return Ok(schemas.clone());
@@ -92,25 +92,19 @@ impl Registry {
         Ok(schemas)
     }
 
-    fn parse(&self, answer: Answer, id: u32) -> Result<Arc<[Schema]>, Rejection> {
+    fn parse(&self, answer: Answer, id: u32) -> Result<Arc<Schemas>, Rejection> {
         let mut referred = Vec::new();
         self.follow(&answer, id, &mut Vec::new(), &mut referred)?;
         let (own, mut all) = Schema::parse_str_with_list(&answer.schema.unwrap_or_default(), referred)
             .map_err(|_| Rejection::new(Reason::UnknownSchema, format!("schema {id} is not valid Avro")))?;
         all.push(own);
-        Ok(all.into())
+        Ok(Arc::new(Schemas::new(all)))
     }
 
     /// Adds the schemas that `answer` refers to, each after those that it needs.
     fn follow(&self, answer: &Answer, id: u32, seen: &mut Vec<String>, all: &mut Vec<String>) -> Result<(), Rejection> {
         for Reference { subject, version } in answer.references.iter().flatten() {
-            let subject: String = subject
-                .bytes()
-                .map(|byte| match byte {
-                    b'-' | b'.' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-                    other => format!("%{other:02X}"),
-                })
-                .collect();
+            let subject = utf8_percent_encode(subject, NON_ALPHANUMERIC);
             let path = format!("subjects/{subject}/versions/{version}");
             if !seen.contains(&path) && seen.len() < MOST_REFERENCES {
                 let referred = self.get(&path, id)?;

@@ -32,7 +32,7 @@ const A_TIME: &str = "a time such as 2030-01-31T14:05:00-05:00";
 const AN_ORDER: &str = "written with its whole year first, or `intake.date_order` must say whether 01/02 is in January";
 
 static COMPACT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)\A(\d{4})(?:-?(\d\d)(?:(\d\d)[T ]?(\d\d)?(\d\d)?(\d\d)?(\.\d+)?)?)? ?(Z|[+-]\d\d:?\d\d)?\z")
+    pattern(r"(?-u)\A(\d{4})(?:-?(\d\d)(?:(\d\d)[T ]?(\d\d)?(\d\d)?(\d\d)?(\.\d+|\d{3})?)?)? ?(Z|[+-]\d\d:?\d\d)?\z")
 });
 
 /// The order of the first two numbers in 01/02/2030.
@@ -98,7 +98,9 @@ impl Stamp {
         let parts = COMPACT.captures(text)?;
         let number = |index, default| parts.get(index).map_or(Some(default), |part| part.as_str().parse::<u32>().ok());
         let date = NaiveDate::from_ymd_opt(number(1, 0)? as i32, number(2, 1)?, number(3, 1)?)?;
-        let fraction = parts.get(7).map_or(Some(0.0), |part| part.as_str().parse::<f64>().ok())?;
+        let fraction = parts
+            .get(7)
+            .map_or(Some(0.0), |part| format!("0.{}", part.as_str().trim_start_matches('.')).parse::<f64>().ok())?;
         // Some systems end a day at 2400.
         let (date, hour) = if number(4, 0)? == 24 { (date.succ_opt()?, 0) } else { (date, number(4, 0)?) };
         let local = date.and_hms_micro_opt(hour, number(5, 0)?, number(6, 0)?, (fraction * 1e6).round() as u32)?;
@@ -119,7 +121,7 @@ impl Stamp {
     /// Seconds since 1970, or thousandths, millionths or billionths of them, as their size shows.
     pub fn of_count(count: f64) -> Option<Self> {
         // Smaller numbers are days, but a spreadsheet counts them from 1900 and a database from 1970.
-        let seconds = [1.0, 1e3, 1e6, 1e9].map(|unit| count / unit).into_iter().find(|seconds| *seconds < 1e11)?;
+        let seconds = [1.0, 1e3, 1e6, 1e9].map(|unit| count / unit).into_iter().find(|seconds| *seconds < 1e10)?;
         let time = DateTime::from_timestamp_micros((seconds * 1e6).round() as i64).filter(|_| seconds >= 1e8)?;
         Some(Self { local: time.naive_utc(), offset: FixedOffset::east_opt(0) })
     }

@@ -1,9 +1,6 @@
 //! Lays out marked-up text as lines, in the forms that the splitter and the cues know from typed notes.
 
-const LONGEST_LABEL: usize = 100;
-const LONGEST_COLUMN_NAME: usize = 30;
-const TICKS: [&str; 7] = ["X", "x", "✓", "✔", "☒", "☑", "[x]"];
-const EMPTY_BOXES: [&str; 3] = ["☐", "□", "[ ]"];
+use super::table::Table;
 
 /// What lies between two words.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,13 +13,14 @@ pub(in crate::intake) enum Gap {
 }
 
 #[derive(Default)]
-struct Table {
+struct OpenTable {
+    table: Table,
     /// Where the cells of the open row start in the text.
     cells: Vec<usize>,
     /// Whether a cell of the open row is not a column's name.
     has_data: bool,
-    /// The cells of the first row that has several.
-    columns: Vec<String>,
+    /// Where the row before lies in the text, if it is a header.
+    header: Option<std::ops::Range<usize>>,
 }
 
 #[derive(Default)]
@@ -33,7 +31,7 @@ pub(in crate::intake) struct Lines {
     marker: Option<String>,
     /// For each open list, the last number if it is numbered.
     lists: Vec<Option<usize>>,
-    tables: Vec<Table>,
+    tables: Vec<OpenTable>,
 }
 
 impl Lines {
@@ -133,9 +131,15 @@ impl Lines {
         self.gap(Gap::Line);
     }
 
-    /// Opens a table, and says how many are open.
-    pub fn start_table(&mut self) -> usize {
-        self.tables.push(Table::default());
+    pub fn checkbox(&mut self, is_ticked: bool) {
+        self.spaced(if is_ticked { " [x] " } else { " [ ] " });
+    }
+
+    pub fn start_table(&mut self) {
+        self.tables.push(OpenTable::default());
+    }
+
+    pub fn open_tables(&self) -> usize {
         self.tables.len()
     }
 
@@ -157,13 +161,17 @@ impl Lines {
     /// Puts the row's cells on one line.
     pub fn end_row(&mut self) {
         self.gap(Gap::Line);
-        let Some(table) = self.tables.last_mut() else { return };
-        let mut bounds = std::mem::take(&mut table.cells);
+        let Some(open) = self.tables.last_mut().filter(|open| !open.cells.is_empty()) else { return };
+        let (mut bounds, is_header) = (std::mem::take(&mut open.cells), !std::mem::take(&mut open.has_data));
         bounds.push(self.text.len());
         let cells: Vec<&str> = bounds.windows(2).map(|cell| self.text[cell[0]..cell[1]].trim()).collect();
-        let row = table.row(&cells);
-        let start = self.text.len() - self.text[bounds[0]..].trim_start().len();
-        self.text.replace_range(start.., &row);
+        let row = open.table.row(&cells, is_header);
+        let own_start = self.text.len() - self.text[bounds[0]..].trim_start().len();
+        // By itself, a header such as "Date | Suicidal ideation" would be a finding.
+        let header = open.header.take().filter(|header| row.has_names && header.end == bounds[0]);
+        let start = header.map_or(own_start, |header| header.start);
+        self.text.replace_range(start.., &row.text);
+        open.header = is_header.then_some(start..self.text.len());
     }
 
     pub fn end_table(&mut self) {
@@ -177,44 +185,4 @@ impl Lines {
         }
         self.text
     }
-}
-
-impl Table {
-    fn row(&mut self, cells: &[&str]) -> String {
-        let is_grid = |index: usize| index > 0 && self.columns.len() == cells.len() && cells.len() > 2;
-        let is_ticked = (0..cells.len()).any(|index| is_grid(index) && TICKS.contains(&cells[index]));
-        // In a grid of answers, a tick means the name of its column.
-        let read = cells.iter().enumerate().map(|(index, &cell)| match self.columns.get(index) {
-            Some(name) if is_grid(index) && TICKS.contains(&cell) && !name.is_empty() => name,
-            _ if is_ticked && EMPTY_BOXES.contains(&cell) => "",
-            _ => cell,
-        });
-        let filled: Vec<&str> = read.filter(|cell| !cell.is_empty()).collect();
-        let has_data = std::mem::take(&mut self.has_data);
-        let is_layout = filled.iter().any(|cell| cell.contains('\n'));
-        let row = match filled[..] {
-            // "Diagnosis: Age" would be taken for a heading, and end the family history that the table is in.
-            _ if !has_data => filled.join(" | "),
-            [mark, item] if TICKS[2..].contains(&mark) || EMPTY_BOXES.contains(&mark) => format!("{mark} {item}"),
-            // Such a table only lays out the page.
-            [_, _, _, ..] if is_layout => filled.join("\n"),
-            [label, ref answers @ ..] if is_label(label) && !answers.is_empty() => {
-                let colon = if label.ends_with([':', '?']) { "" } else { ":" };
-                format!("{label}{colon} {}", answers.join("; "))
-            }
-            _ => filled.join(if is_layout { "\n" } else { "; " }),
-        };
-        if self.columns.is_empty() && filled.len() > 1 {
-            let name = |cell: &&str| if cell.len() <= LONGEST_COLUMN_NAME { cell.to_string() } else { String::new() };
-            self.columns = cells.iter().map(name).collect();
-        }
-        row
-    }
-}
-
-fn is_label(cell: &str) -> bool {
-    cell.len() <= LONGEST_LABEL
-        && cell.starts_with(char::is_alphanumeric)
-        && !cell.contains('\n')
-        && !cell.ends_with('.')
 }

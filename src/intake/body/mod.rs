@@ -2,7 +2,10 @@
 
 pub(super) mod html;
 pub(super) mod lines;
+mod repeats;
 mod rtf;
+mod symbols;
+mod table;
 
 use std::io::Read;
 use std::sync::LazyLock;
@@ -12,6 +15,8 @@ use base64::engine::general_purpose::{GeneralPurpose, PAD_INDIFFERENT};
 use encoding_rs::Encoding;
 use flate2::read::MultiGzDecoder;
 use regex::bytes::Regex;
+
+pub(super) use repeats::{is_pointer, joined};
 
 use super::split::gzip;
 use super::{Reading, Reason, Rejection, byte_pattern, cda, encoding};
@@ -64,10 +69,10 @@ pub(super) fn of_bytes(bytes: &[u8], media_type: &str, reading: &mut Reading) ->
             let cause = "it is binary, or UTF-16 without a byte order mark; save or send it as UTF-8";
             return Err(Rejection::new(Reason::InvalidEncoding, cause));
         }
-        if rtf::is_rtf(text.as_bytes()) {
-            rtf::text(text.as_bytes(), reading)
-        } else if cda::is_xml(text.as_bytes()) {
+        if cda::is_xml(text.as_bytes()) {
             cda::text(text, reading)
+        } else if let Some((before, rtf)) = text.find(r"{\rtf1").map(|start| text.split_at(start)) {
+            Ok(joined([of_text(before, reading)?, rtf::text(rtf.as_bytes(), reading)?]))
         } else if media_type.contains("html") || html::is_html(text) {
             html::text(text, reading.options)
         } else {

@@ -4,12 +4,15 @@ mod narrative;
 
 use std::sync::LazyLock;
 
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Node, ParsingOptions};
 
 use super::identity::{self, Identifier};
 use super::time::Clock;
 use super::{Options, Reading, Reason, Rejection, body, byte_pattern};
 use crate::Note;
+
+/// The parser compares each attribute of an element with all its others.
+const MOST_ATTRIBUTES: u32 = 200;
 
 /// The first element, behind any declaration, comment or DOCTYPE.
 static ROOT: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
@@ -51,8 +54,12 @@ pub(super) fn read(bytes: &[u8], name: &str, reading: &mut Reading) -> Result<()
     let ended = attribute(root, &format!("{encounter}/effectiveTime/high"), "value");
     // A date alone would put a note of the last day back to its midnight.
     let ended = clock.read("encompassingEncounter/effectiveTime", ended)?.filter(|_| ended.len() > "YYYYMMDD".len());
-    let patient_ids = at(root, "recordTarget/patientRole").into_iter().flat_map(|role| children(role, "id"));
-    let patient = identity::choose(patient_ids.filter_map(identifier), options)?;
+    let role = at(root, "recordTarget/patientRole");
+    let mut patient_ids: Vec<_> =
+        role.into_iter().flat_map(|role| children(role, "id")).filter_map(identifier).collect();
+    // A root by itself may be only the sender's.
+    patient_ids.sort_by_key(|id| id.authority[0].is_empty());
+    let patient = identity::choose(patient_ids, options)?;
     let note = Note {
         patient_id: patient.map(|patient| patient.id(options)).transpose()?,
         encounter_id: id(root, &format!("{encounter}/id"), options)?,
@@ -62,26 +69,24 @@ pub(super) fn read(bytes: &[u8], name: &str, reading: &mut Reading) -> Result<()
         ..Note::default()
     };
     // Senders reuse ids. A replacement shares this much with its parent, and so can still name it.
-    let (service, visit) =
-        ("documentationOf/serviceEvent/effectiveTime", note.encounter_id.clone().unwrap_or_default());
-    let began = attribute(root, &format!("{service}/low"), "value");
-    let versioned_id = |id: &str, code: &str| identity::derived(id, &[code, &visit, began]);
+    let (set, visit) = (id(root, "setId", options)?, note.encounter_id.clone().unwrap_or_default());
+    let began = attribute(root, "documentationOf/serviceEvent/effectiveTime/low", "value");
+    let versioned_id =
+        |id: &str, code: &str| set.as_ref().map(|set| identity::derived(id, &[set, code, &visit, began]));
     let relation = |kind| children(root, "relatedDocument").find(|related| related.attribute("typeCode") == Some(kind));
     let own_id = id(root, "id", options)?;
     let parent_id = |related| id(related, "parentDocument/id", options);
     let is_under_its_parent = relation("APND").map(parent_id).transpose()?.is_some_and(|parent| parent == own_id);
     let replaces = relation("RPLC").map(|related| {
         let parent_code = Some(attribute(related, "parentDocument/code", "code")).filter(|code| !code.is_empty());
-        Ok::<_, Rejection>(parent_id(related)?.map(|id| versioned_id(&id, parent_code.unwrap_or(code))))
+        Ok::<_, Rejection>(parent_id(related)?.and_then(|id| versioned_id(&id, parent_code.unwrap_or(code))))
     });
     let replaces = replaces.transpose()?.flatten();
-    let is_versioned = at(root, "setId").is_some() || at(root, "versionNumber").is_some() || replaces.is_some();
     reading.note_with_body(|reading| {
         let text = narrative::text(root, reading)?;
-        let note_id = match own_id {
-            Some(id) if is_versioned && !is_under_its_parent => versioned_id(&id, code),
-            id => identity::by_content(id.as_deref().unwrap_or(code), updated, &text),
-        };
+        let versioned = own_id.as_ref().filter(|_| !is_under_its_parent).and_then(|id| versioned_id(id, code));
+        let note_id =
+            versioned.unwrap_or_else(|| identity::by_content(own_id.as_deref().unwrap_or(code), updated, &text));
         Ok(Note { note_id, text, replaces, ..note })
     })?;
     Ok(())
@@ -102,14 +107,24 @@ fn with_prefixes(xml: &str) -> String {
 
 fn parse<'a>(xml: &'a str, options: &Options) -> Result<Document<'a>, Rejection> {
     // The library's own messages quote the document.
-    let document = Document::parse(xml.trim_start_matches('\u{feff}').trim_start()).map_err(|error| match error {
-        roxmltree::Error::DtdDetected => Rejection::damaged("the XML has a DOCTYPE, whose entities are never read"),
-        roxmltree::Error::NodesLimitReached => Rejection::too_deep("the XML", options.deepest_nesting),
-        roxmltree::Error::UnexpectedEndOfStream | roxmltree::Error::UnclosedRootNode => {
-            Rejection::damaged("the XML is cut off")
-        }
-        other => Rejection::damaged(format!("the XML is not well-formed in line {}", other.pos().row)),
-    })?;
+    let settings = ParsingOptions { attributes_limit: MOST_ATTRIBUTES, ..Default::default() };
+    let document =
+        Document::parse_with_options(xml.trim_start_matches('\u{feff}').trim_start(), settings).map_err(|error| {
+            match error {
+                roxmltree::Error::DtdDetected => {
+                    Rejection::damaged("the XML has a DOCTYPE, whose entities are never read")
+                }
+                roxmltree::Error::NodesLimitReached => Rejection::too_deep("the XML", options.deepest_nesting),
+                roxmltree::Error::AttributesLimitReached => Rejection::new(
+                    Reason::TooLarge,
+                    format!("an XML element has more than {MOST_ATTRIBUTES} attributes"),
+                ),
+                roxmltree::Error::UnexpectedEndOfStream | roxmltree::Error::UnclosedRootNode => {
+                    Rejection::damaged("the XML is cut off")
+                }
+                other => Rejection::damaged(format!("the XML is not well-formed in line {}", other.pos().row)),
+            }
+        })?;
     let is_too_deep = |node: Node| node.ancestors().nth(options.deepest_nesting + 1).is_some();
     if document.descendants().any(|node| node.is_element() && is_too_deep(node)) {
         return Err(Rejection::too_deep("the XML", options.deepest_nesting));

@@ -1,11 +1,11 @@
 //! The text of a C-CDA: what a reader is shown, with its section titles, and the notes that it embeds.
 
-use std::collections::HashSet;
 use std::io::Read;
 
 use roxmltree::Node;
 
 use super::{at, attribute, children};
+use crate::intake::body::html;
 use crate::intake::body::lines::{Gap, Lines};
 use crate::intake::{Reading, Rejection, body};
 
@@ -36,27 +36,29 @@ fn section(node: Node, lines: &mut Lines, reading: &mut Reading) {
     let title = at(node, "title").map(all_text).filter(|title| !title.trim().is_empty());
     lines.heading(title.as_deref().unwrap_or(attribute(node, "code", "displayName")));
     lines.gap(Gap::Line);
-    let narrative = at(node, "text");
-    if let Some(narrative) = narrative {
-        // Text with no markup at all has only its own line breaks.
-        if narrative.children().any(|child| child.is_element()) {
-            write(narrative, lines);
-        } else {
-            lines.preformatted(all_text(narrative).trim());
-        }
+    let mut shown = Lines::default();
+    match at(node, "text") {
+        Some(narrative) if narrative.children().any(|child| child.is_element()) => write(narrative, &mut shown),
+        narrative => shown.preformatted(narrative.map(all_text).unwrap_or_default().trim()),
     }
-    let entries = children(node, "entry").flat_map(|entry| entry.descendants());
-    let mut shown = None;
-    for content in
-        entries.filter(|node| node.tag_name().name() == "text" && node.attribute("representation") == Some("B64"))
-    {
-        let Some(text) = reading.attempt(None, |reading| embedded(content, reading)) else { continue };
-        // The narrative usually repeats an embedded note, but may only point at it.
-        let shown = shown.get_or_insert_with(|| pairs(&narrative.map(all_text).unwrap_or_default()));
-        if !pairs(&text).is_subset(shown) {
-            lines.gap(Gap::Paragraph);
-            lines.preformatted(&text);
+    // The narrative usually repeats an embedded note, but may only point at it.
+    let notes = children(node, "entry").flat_map(|entry| entry.descendants()).filter(is_embedded_note);
+    let notes = notes.filter_map(|content| reading.attempt(None, |reading| embedded(content, reading)));
+    lines.preformatted(&body::joined([shown.finish()].into_iter().chain(notes)));
+}
+
+/// The text of an act that names its own format, or a document among the media. A photograph is no note.
+fn is_embedded_note(node: &Node) -> bool {
+    let media_type = node.attribute("mediaType");
+    let is_in_narrative = attribute(*node, "reference", "value").starts_with('#') && all_text(*node).trim().is_empty();
+    match (node.parent().map_or("", |parent| parent.tag_name().name()), node.tag_name().name()) {
+        ("act", "text") => {
+            (media_type.is_some() || node.attribute("representation") == Some("B64")) && !is_in_narrative
         }
+        ("observationMedia", "value") => {
+            media_type.is_some_and(|kind| kind.starts_with("text/") || kind.contains("pdf"))
+        }
+        _ => false,
     }
 }
 
@@ -64,16 +66,23 @@ fn all_text(node: Node) -> String {
     node.descendants().filter(Node::is_text).filter_map(|node| node.text()).collect::<Vec<_>>().join(" ")
 }
 
-/// Each word with the one after it, or the only word.
-fn pairs(text: &str) -> HashSet<String> {
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.windows(words.len().clamp(1, 2)).map(|pair| pair.join(" ")).collect()
+/// A line break is the author's if the next line is not indented.
+fn write_text(text: &str, lines: &mut Lines) {
+    let start = text.len() - text.trim_start().len();
+    let is_own = |&at: &usize| at > start && text[at + 1..].starts_with(|c: char| !c.is_whitespace());
+    let mut written = 0;
+    for at in text.match_indices('\n').map(|(at, _)| at).filter(is_own) {
+        lines.words(&text[written..at]);
+        lines.gap(Gap::Line);
+        written = at;
+    }
+    lines.words(&text[written..]);
 }
 
 fn write(node: Node, lines: &mut Lines) {
     let name = node.tag_name().name();
     if node.is_text() {
-        return lines.words(node.text().unwrap_or_default());
+        return write_text(node.text().unwrap_or_default(), lines);
     }
     if node.attribute("revised") == Some("delete") {
         return;
@@ -89,7 +98,7 @@ fn write(node: Node, lines: &mut Lines) {
         "br" => lines.line_break(),
         "list" => lines.start_list(node.attribute("listType") == Some("ordered")),
         "item" => lines.start_item(),
-        "table" => drop(lines.start_table()),
+        "table" => lines.start_table(),
         "td" | "th" => lines
             .start_cell(name == "th" || node.ancestors().nth(2).is_some_and(|part| part.tag_name().name() == "thead")),
         _ => {}
@@ -108,6 +117,12 @@ fn write(node: Node, lines: &mut Lines) {
 fn embedded(content: Node, reading: &mut Reading) -> Result<String, Rejection> {
     let data: String = content.children().filter(Node::is_text).filter_map(|node| node.text()).collect();
     let media_type = content.attribute("mediaType").unwrap_or_default();
+    if content
+        .children()
+        .any(|child| child.is_element() && !matches!(child.tag_name().name(), "reference" | "thumbnail"))
+    {
+        return html::text(&content.document().input_text()[content.range()], reading.options);
+    }
     if data.trim().is_empty() && at(content, "reference").is_some() {
         return Err(Rejection::elsewhere("`text/reference`"));
     }

@@ -1,5 +1,6 @@
 //! FHIR R4 in JSON. Only a few fields of a few resources count, so it is read as plain JSON.
 
+mod bodies;
 mod documents;
 mod references;
 mod updates;
@@ -15,7 +16,7 @@ type Time = Option<DateTime<Utc>>;
 
 pub(super) fn read(resource: &Value, reading: &mut Reading) -> Result<(), Rejection> {
     let before = reading.count();
-    read_entry(Entry { resource, url: "" }, &Scope::default(), reading)?;
+    read_entry(Entry { resource, url: "", is_local: false }, &Scope::default(), reading)?;
     if reading.count() == before {
         reading.skip(Skip::NoNote);
     }
@@ -43,7 +44,7 @@ fn read_entry<'a>(entry: Entry<'a>, scope: &Scope<'a>, reading: &mut Reading) ->
 
 fn read_bundle(bundle: &Value, reading: &mut Reading) -> Result<(), Rejection> {
     let given = list(&bundle["entry"]);
-    let entries: Vec<Entry> = given.iter().map(Entry::new).collect();
+    let entries: Vec<Entry> = given.iter().map(|entry| Entry::new(entry, text(&bundle["type"]))).collect();
     let scope = Scope::new(&entries);
     // A Binary is a note of its own only where nothing can point at it.
     let has_owners =
@@ -90,7 +91,7 @@ impl<'a> Resource<'a, '_> {
         }
     }
 
-    fn id_of(&self, kind: &str, reference: &Value) -> Result<Option<String>, Rejection> {
+    fn id_of(&self, kind: &str, reference: &'a Value) -> Result<Option<String>, Rejection> {
         self.scope.id(kind, reference, self.entry, self.options)
     }
 

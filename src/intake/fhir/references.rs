@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::{list, text};
@@ -13,11 +14,19 @@ use crate::intake::{Options, Rejection};
 pub(super) struct Entry<'a> {
     pub resource: &'a Value,
     pub url: &'a str,
+    /// Whether its `id` means nothing outside the record, and may be "1" in every one.
+    pub is_local: bool,
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(entry: &'a Value) -> Self {
-        Self { resource: &entry["resource"], url: text(&entry["fullUrl"]) }
+    pub fn new(entry: &'a Value, bundle_type: &str) -> Self {
+        let (resource, url) = (&entry["resource"], text(&entry["fullUrl"]));
+        let has_other_id = url.strip_prefix("urn:uuid:").is_some_and(|uuid| resource["id"] != uuid);
+        Self { resource, url, is_local: has_other_id && matches!(bundle_type, "document" | "message") }
+    }
+
+    fn address(&self) -> Option<Address<'a>> {
+        Address::parse(self.url).filter(|address| address.kind == self.kind())
     }
 
     pub fn kind(&self) -> &'a str {
@@ -26,8 +35,11 @@ impl<'a> Entry<'a> {
 
     /// Its id on its server; else its first identifier; else the UUID that the Bundle gave it.
     pub fn name(&self, options: &Options) -> Option<Identifier> {
-        let own = Address::parse(self.url).filter(|address| address.kind == self.kind());
-        let id = Some(text(&self.resource["id"])).filter(|id| !id.is_empty()).or(own.map(|address| address.id));
+        let (own, has_identifier) = (self.address(), self.identifiers().next().is_some());
+        // Without an identifier, a patient's local id is all that two records can have in common.
+        let counts = !self.is_local || self.kind() == "Patient" && !has_identifier && !self.url.is_empty();
+        let id =
+            Some(text(&self.resource["id"])).filter(|id| !id.is_empty() && counts).or(own.map(|address| address.id));
         let logical =
             |id| Address { base: own.map_or("", |address| address.base), kind: self.kind(), id }.name(options);
         id.map(logical)
@@ -62,9 +74,10 @@ impl<'a> Address<'a> {
         Some(Self { base: parts.next().unwrap_or_default(), kind, id }).filter(|_| !id.is_empty() && !url.contains('?'))
     }
 
-    /// `Kind/id`, unless the site has named the server, or the kind, as an authority.
+    /// `Kind/id`, unless the site has named the kind, or a patient's server, as an authority.
     fn name(self, options: &Options) -> Identifier {
-        let mut named = [self.base, self.kind].into_iter().map(|authority| Identifier::new(authority, self.id));
+        let server = if self.kind == "Patient" { self.base } else { "" };
+        let mut named = [server, self.kind].into_iter().map(|authority| Identifier::new(authority, self.id));
         let plain = || Identifier::new("", &format!("{}/{}", self.kind, Identifier::new("", self.id).value));
         named.find(|name| name.renamed(options).is_some()).unwrap_or_else(plain)
     }
@@ -90,9 +103,20 @@ impl<'a> Scope<'a> {
     pub fn find(&self, url: &str, owner: Entry<'a>) -> Option<Entry<'a>> {
         if let Some(id) = url.strip_prefix('#') {
             let mut contained = list(&owner.resource["contained"]).iter().take(MOST_IDENTIFIERS);
-            return contained.find(|resource| resource["id"] == id).map(|resource| Entry { resource, url: "#" });
+            return contained.find(|resource| resource["id"] == id).map(|resource| Entry {
+                resource,
+                url: "",
+                is_local: true,
+            });
         }
-        let by_id = || Address::parse(url).and_then(|address| self.by_id.get(&(address.kind, address.id)).copied());
+        let by_id = || {
+            let address = Address::parse(url)?;
+            let is_on_its_server = |own: Address| address.base.is_empty() || own.base == address.base;
+            self.by_id
+                .get(&(address.kind, address.id))
+                .copied()
+                .filter(|entry| entry.address().is_none_or(is_on_its_server))
+        };
         self.by_url.get(url).copied().or_else(by_id)
     }
 
@@ -100,24 +124,28 @@ impl<'a> Scope<'a> {
     pub fn id(
         &self,
         kind: &str,
-        reference: &Value,
+        reference: &'a Value,
         owner: Entry<'a>,
         options: &Options,
     ) -> Result<Option<String>, Rejection> {
         let url = text(&reference["reference"]).trim();
-        let (target, address) = (self.find(url, owner), Address::parse(url));
+        // A relative reference is to the server of its owner.
+        let base = |address: Address<'a>| {
+            owner.address().filter(|_| address.base.is_empty()).map_or(address.base, |own| own.base)
+        };
+        let (target, address) =
+            (self.find(url, owner), Address::parse(url).map(|address| Address { base: base(address), ..address }));
         let named_kind = target.map(|target| target.kind()).or(address.map(|address| address.kind));
         if named_kind.is_some_and(|named| named != kind) {
             return Ok(None);
         }
         let by_search = url.split_once("?identifier=").map(|(_, token)| {
-            let token = token.replace("%7C", "|").replace("%7c", "|");
+            let token = percent_decode_str(token.split('&').next().unwrap_or_default()).decode_utf8_lossy();
             token.split_once('|').map_or(Identifier::new("", &token), |(system, value)| Identifier::new(system, value))
         });
         let given = identifier(&reference["identifier"]).into_iter().chain(by_search);
         let identifiers = given.chain(target.into_iter().flat_map(|target| target.identifiers())).collect();
-        // The id of a contained resource means nothing outside its owner.
-        let of_target = target.filter(|target| target.url != "#").and_then(|target| target.name(options));
+        let of_target = target.and_then(|target| target.name(options));
         let of_uuid = url.strip_prefix("urn:uuid:").map(|id| Address { base: "", kind, id });
         best_id(kind, of_target.or(address.or(of_uuid).map(|address| address.name(options))), identifiers, options)
     }

@@ -30,9 +30,16 @@ fn visit(resource: &Resource) -> Result<Visit, Rejection> {
         codes(resource.get(path)).iter().any(|code| wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(code)))
     };
     let went = "hospitalization.dischargeDisposition";
+    let (admitted, discharged) = (resource.time("period.start")?, resource.time("period.end")?);
+    let is_long = admitted.zip(discharged).is_some_and(|(start, end)| (end - start).num_days() >= 1);
     let class = match () {
         () if has("class", &["IMP", "ACUTE", "NONAC", "I", "inpatient"]) => EncounterClass::Inpatient,
         () if has("class", &["EMER", "E", "emergency"]) => EncounterClass::Emergency,
+        () if has("class", &["AMB", "O", "outpatient", "HH", "VR", "FLD", "OBSENC", "PRENC", "SS"]) => {
+            EncounterClass::Outpatient
+        }
+        // Under a site's own code, only a stay has a discharge disposition or lasts for days.
+        () if !resource.get(went).is_null() || is_long => EncounterClass::Inpatient,
         () => EncounterClass::Outpatient,
     };
     let disposition = match () {
@@ -48,8 +55,8 @@ fn visit(resource: &Resource) -> Result<Visit, Rejection> {
     let place = places.iter().rfind(|place| place["status"] == "active").or(places.last());
     Ok(Visit {
         class: Some(class).filter(|_| !resource.get("class").is_null()),
-        admitted: resource.time("period.start")?,
-        discharged: resource.time("period.end")?,
+        admitted,
+        discharged,
         disposition: Some(disposition).filter(|_| !resource.get(went).is_null()),
         planned: has("priority", &["EL", "elective"]).then_some(true),
         psychiatric: services.iter().any(|name| name.to_lowercase().contains("psychiatr")).then_some(true),

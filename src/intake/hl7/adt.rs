@@ -1,11 +1,13 @@
 //! ADT: encounters, deaths and merges.
 
 use super::message::{Segment, Value};
-use super::{Message, Time, encounter_id, find, identifier, patient};
+use super::{Message, Time, encounter_id, find, identifiers, patient, patient_identifiers};
 use crate::News;
 use crate::event::{Disposition, EncounterClass, Visit};
 use crate::intake::identity::{self, Identifier};
 use crate::intake::{Reading, Reason, Rejection, Skip};
+
+const MOVEMENTS: [&str; 12] = ["A01", "A02", "A03", "A04", "A06", "A07", "A08", "A12", "A13", "A17", "A54", "A55"];
 
 pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejection> {
     let (evn, msh) = (find(message.segments, "EVN"), message.segments.first());
@@ -58,16 +60,30 @@ impl Notice<'_> {
     fn merges(&self, survivor: &Identifier, reading: &mut Reading) -> Result<(), Rejection> {
         let options = reading.options;
         find(self.segments, "MRG").ok_or_else(|| Rejection::missing("MRG-1"))?;
+        let current = patient_identifiers(self.segments);
+        let is_usual = |kind: &str| options.patient_id_types.iter().any(|usual| usual.eq_ignore_ascii_case(kind));
+        let is_same_kind = |id: &Identifier| {
+            id.kind.is_empty()
+                || survivor.kind.is_empty()
+                || id.kind == survivor.kind
+                || is_usual(&id.kind) && is_usual(&survivor.kind)
+        };
         for mrg in self.segments.iter().filter(|segment| segment.name() == "MRG") {
-            let field = [1, 4].map(|number| mrg.field(number)).into_iter().find(|field| !field.is_empty());
-            let given = field.ok_or_else(|| Rejection::missing("MRG-1"))?.repetitions().map(identifier);
-            let is_same_kind =
-                |id: &Identifier| id.kind.is_empty() || survivor.kind.is_empty() || id.kind == survivor.kind;
-            // MRG-1 often leaves out the authority that PID-3 has just named.
-            let completed = given.filter(is_same_kind).map(|id| match id.authority(options) {
-                "" => Identifier { value: id.value, ..survivor.clone() },
-                _ => id,
-            });
+            let given = [1, 4].map(|number| identifiers(mrg.field(number))).into_iter().find(|given| !given.is_empty());
+            let given = given.ok_or_else(|| Rejection::missing("MRG-1"))?;
+            // MRG-1 often leaves out the authorities that PID-3 has just named.
+            let complete = |(index, id): (usize, &Identifier)| match id.authority(options) {
+                "" if id.kind.is_empty() && given.len() == current.len() => {
+                    Ok(Identifier { value: id.value.clone(), ..current[index].clone() })
+                }
+                "" if id.kind.is_empty() && given.len() > 1 => {
+                    Err(Rejection::invalid("MRG-1", "given with its authorities"))
+                }
+                "" if is_same_kind(id) => Ok(Identifier { value: id.value.clone(), ..survivor.clone() }),
+                _ => Ok(id.clone()),
+            };
+            let completed =
+                given.iter().enumerate().map(complete).collect::<Result<Vec<_>, _>>()?.into_iter().filter(is_same_kind);
             let (alike, others): (Vec<_>, _) =
                 completed.partition(|id| id.authority(options) == survivor.authority(options));
             // A change of some id that patients are not known by merges nobody.
@@ -85,25 +101,21 @@ impl Notice<'_> {
     fn visit(&self) -> Result<Option<Visit>, Rejection> {
         let (event, pv1) = (self.message.event, find(self.segments, "PV1"));
         let code = |number| pv1.map(|pv1| pv1.field(number).code().to_uppercase()).unwrap_or_default();
+        if matches!(event, "A11" | "A23") {
+            return Ok(Some(Visit { retracted: true, ..Visit::default() }));
+        } else if !MOVEMENTS.contains(&event) {
+            return Ok(None);
+        }
         let class = match (code(2).as_str(), event) {
-            (_, "A11" | "A23") => return Ok(Some(Visit { retracted: true, ..Visit::default() })),
-            (
-                "I" | "IP" | "INPATIENT",
-                "A01" | "A02" | "A03" | "A04" | "A08" | "A12" | "A13" | "A17" | "A54" | "A55",
-            )
-            | (_, "A06") => Some(EncounterClass::Inpatient),
+            ("I" | "IP" | "B" | "INPATIENT", _) if event != "A07" => Some(EncounterClass::Inpatient),
+            (_, "A06") => Some(EncounterClass::Inpatient),
             ("E" | "ED" | "ER" | "EMERGENCY", _) => Some(EncounterClass::Emergency),
             ("O" | "OP" | "R" | "V" | "OBS" | "OUTPATIENT", _) | (_, "A04" | "A07") => Some(EncounterClass::Outpatient),
             (_, "A01") => Some(EncounterClass::Inpatient),
+            // An encounter of no class would count as a stay.
             ("P", _) | (_, "A08") => return Ok(None),
             _ => None,
         };
-        if !matches!(
-            event,
-            "A01" | "A02" | "A03" | "A04" | "A06" | "A07" | "A08" | "A12" | "A13" | "A17" | "A54" | "A55"
-        ) {
-            return Ok(None);
-        }
         let when = |events: &[&str]| self.happened.filter(|_| events.contains(&event));
         let discharged = self.message.time(pv1, 45)?.or(when(&["A03"])).filter(|_| matches!(event, "A03" | "A08"));
         Ok(Some(Visit {

@@ -10,6 +10,10 @@ use crate::intake::{Rejection, encoding};
 /// Segments that some systems send without a field. Any other such line is text that was broken across lines.
 const OFTEN_BARE: [&str; 6] = ["EVN", "PD1", "PV1", "PV2", "ORC", "OBR"];
 
+/// The segments that can follow an OBX in the messages that are read.
+const BELOW_OBX: &str = "OBX NTE PRT ADD DSC OBR ORC TQ1 SPM SAC TCD SID FT1 CTI CTD TXA CON MSH EVN PID PD1 NK1 PV1 PV2 \
+    MRG AL1 IAM DG1 DRG PR1 ROL GT1 IN1 IN2 IN3 ACC UB1 UB2 PDA";
+
 /// The signs that a message has chosen, and its character set.
 #[derive(Clone, Copy)]
 pub(super) struct Syntax {
@@ -59,14 +63,18 @@ pub(super) fn decode<'a>(message: &'a [u8], syntax: &Syntax) -> Cow<'a, str> {
 
 /// The segments of a message, each with the lines and ADD segments that continue it.
 pub(super) fn segments<'a>(message: &'a str, syntax: &'a Syntax) -> Vec<Segment<'a>> {
-    let mut segments: Vec<Segment> = Vec::new();
+    let (mut segments, mut delimiters) = (Vec::<Segment>::new(), 0);
     for line in message.split_inclusive(['\r', '\n']) {
         let words = line.trim_start();
+        // "PHQ|22" is a line of the text while the OBX still lacks its status.
+        let is_in_text = segments.last().is_some_and(|last| last.name() == "OBX") && delimiters < 11;
         let name = words.get(..3).filter(|name| {
             let is_name = name.starts_with(|c: char| c.is_ascii_uppercase())
-                && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
+                && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
+                && (!is_in_text || name.starts_with('Z') || BELOW_OBX.contains(name));
             is_name && words[3..].starts_with(syntax.field) || OFTEN_BARE.contains(&words.trim_end())
         });
+        delimiters = line.matches(syntax.field).count() + if name.is_some() { 0 } else { delimiters };
         match (name, segments.last_mut()) {
             (Some("ADD"), Some(last)) => {
                 let text = last.text.to_mut();
@@ -95,12 +103,21 @@ impl Segment<'_> {
         self.fields(number, 1)
     }
 
-    /// Several fields in a row as one, with the delimiters between them.
-    pub fn fields(&self, first: usize, count: usize) -> Value<'_> {
+    /// All from this field on.
+    fn rest(&self, first: usize) -> &str {
         // MSH-1 is the delimiter itself.
         let skipped = first - usize::from(self.name() == "MSH");
         let text = self.text.trim_end_matches(['\r', '\n']);
-        let rest = text.splitn(skipped + 1, self.syntax.field).nth(skipped).unwrap_or_default();
+        text.splitn(skipped + 1, self.syntax.field).nth(skipped).unwrap_or_default()
+    }
+
+    pub fn fields_from(&self, first: usize) -> impl Iterator<Item = Value<'_>> {
+        Value { raw: self.rest(first), syntax: self.syntax }.parts(self.syntax.field)
+    }
+
+    /// Several fields in a row as one, with the delimiters between them.
+    pub fn fields(&self, first: usize, count: usize) -> Value<'_> {
+        let rest = self.rest(first);
         let end = rest.match_indices(self.syntax.field).nth(count - 1).map_or(rest.len(), |(at, _)| at);
         Value { raw: &rest[..end], syntax: self.syntax }
     }

@@ -1,11 +1,13 @@
 //! HL7 v2: notes from MDM and ORU, and updates from ADT.
 
 mod adt;
+mod attachments;
 mod escapes;
 mod mdm;
 mod message;
 mod observations;
 mod oru;
+mod text;
 
 use chrono::{DateTime, Utc};
 use message::{Segment, Syntax, Value};
@@ -82,6 +84,12 @@ impl<'a> Message<'a> {
         self.segments[first..].chunk_by(|_, next| next.name() != "PID")
     }
 
+    /// A message that continues another (MSH-14) holds a further part of the note, not a new version.
+    fn of_this_fragment(&self, note_id: String) -> String {
+        let pointer = self.segments[0].field(14);
+        if pointer.is_empty() { note_id } else { identity::derived(&note_id, &[pointer.raw]) }
+    }
+
     /// Takes a note back. A cancellation can repeat the times of the version that it cancels.
     fn retraction(&self, note: Note) -> Result<Note, Rejection> {
         Ok(Note { retracted: true, updated: note.updated.max(self.sent()?), ..note })
@@ -100,11 +108,18 @@ fn identifier(value: Value) -> Identifier {
     identifier
 }
 
+fn identifiers(field: Value) -> Vec<Identifier> {
+    field.repetitions().take(identity::MOST_IDENTIFIERS).map(identifier).filter(|id| !id.value.is_empty()).collect()
+}
+
 /// From PID-3, or from PID-2 where old systems have it.
+fn patient_identifiers(segments: &[Segment]) -> Vec<Identifier> {
+    let fields = find(segments, "PID").into_iter().flat_map(|pid| [3, 2].map(|number| pid.field(number)));
+    fields.map(identifiers).find(|given| !given.is_empty()).unwrap_or_default()
+}
+
 fn patient(segments: &[Segment], options: &Options) -> Result<Option<Identifier>, Rejection> {
-    let field =
-        find(segments, "PID").and_then(|pid| [3, 2].map(|n| pid.field(n)).into_iter().find(|id| !id.is_empty()));
-    identity::choose(field.into_iter().flat_map(Value::repetitions).map(identifier), options)
+    identity::choose(patient_identifiers(segments), options)
 }
 
 /// The visit number, or else the account number.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::message::Segment;
 use super::observations::{self, Kind, Observation};
-use super::{Message, blank_note, entity_id, find};
+use super::{Message, blank_note, entity_id, find, text};
 use crate::Note;
 use crate::intake::laboratory::is_laboratory;
 use crate::intake::{Reading, Rejection, Skip, identity, pattern};
@@ -61,16 +61,19 @@ struct Order<'a> {
     number: usize,
     /// OBR-4.
     types: [String; 4],
+    is_named_as_note: bool,
+    has_specimen: bool,
     observations: Vec<Observation<'a>>,
 }
 
 impl<'a> Order<'a> {
     fn new(obr: Option<&'a Segment<'a>>, segments: &'a [Segment], number: usize) -> Self {
-        let mut observations = Observation::all(segments);
-        if observations.is_empty() && obr.is_some() {
-            observations = Observation::of_comments(segments);
-        }
-        Self { obr, number, types: obr.map(|obr| obr.field(4).codes()).unwrap_or_default(), observations }
+        let types = obr.map(|obr| obr.field(4).codes()).unwrap_or_default();
+        let is_named_as_note = types.iter().any(|name| NAMES_A_NOTE.is_match(name));
+        let comments_are_text = obr.is_some() && (is_named_as_note || find(segments, "OBX").is_none());
+        let (observations, has_specimen) =
+            (Observation::all(segments, comments_are_text), find(segments, "SPM").is_some());
+        Self { obr, number, types, is_named_as_note, has_specimen, observations }
     }
 
     fn code(&self, field: usize) -> String {
@@ -81,33 +84,30 @@ impl<'a> Order<'a> {
         self.code(25) == "X" || observations::are_withdrawn(&self.observations)
     }
 
-    fn holds_note(&self, has_specimen: bool) -> bool {
+    fn holds_note(&self, message_has_specimen: bool) -> bool {
         let given = || self.observations.iter().filter(|part| !part.value.is_empty());
         let is_named = |names: &Regex| self.types.iter().any(|name| names.is_match(name));
-        let is_measured = given().any(|part| part.kind == Kind::Measurement);
-        let is_named_as_note = is_named(&NAMES_A_NOTE) || given().any(|part| NAMES_A_NOTE.is_match(&part.name));
-        let is_vitals = is_named(&NAMES_VITALS);
-        if is_named(&NAMES_A_NOTE) && !is_measured {
+        let (is_measured, is_vitals) = (given().any(|part| part.kind == Kind::Measurement), is_named(&NAMES_VITALS));
+        if self.is_named_as_note && !is_measured {
             return true;
         }
+        let has_specimen = self.has_specimen || message_has_specimen && (is_measured || self.obr.is_none());
         let is_of_laboratory = has_specimen || is_laboratory(&self.code(24)) || is_named(&NAMES_A_PANEL) && !is_vitals;
-        if is_of_laboratory && !is_named_as_note {
+        if is_of_laboratory && !self.is_named_as_note && !given().any(|part| NAMES_A_NOTE.is_match(&part.name)) {
             return false;
         }
         if self.is_cancelled() && !is_measured {
             return true;
         }
         let fewest_words = |part: &Observation| match part.kind {
-            _ if NAMES_A_NOTE.is_match(&part.name) || is_named(&NAMES_A_NOTE) => 1,
+            _ if self.is_named_as_note || NAMES_A_NOTE.is_match(&part.name) => 1,
             _ if is_vitals && !NAMES_A_COMMENT.is_match(&part.name) => FEWEST_WORDS_IN_VITALS,
             Kind::Text if !is_measured && !is_vitals => 1,
             _ => FEWEST_WORDS,
         };
         given().any(|part| match part.kind {
-            Kind::Text | Kind::Short => {
-                let words = part.value.raw.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1);
-                words.take(FEWEST_WORDS_IN_VITALS).count() >= fewest_words(part)
-            }
+            Kind::Text | Kind::Short => part.has_words(fewest_words(part)),
+            Kind::Comment => self.is_named_as_note,
             Kind::Data => true,
             Kind::Link => !is_measured,
             Kind::Measurement => false,
@@ -122,22 +122,28 @@ impl<'a> Order<'a> {
         let [code, name, other_code, other_name] = &self.types;
         let first_given = |names: [&String; 4]| names.into_iter().find(|name| !name.is_empty()).cloned();
         let service = first_given([code, other_code, name, other_name]).unwrap_or_default();
-        let order_number = self.obr.and_then(|obr| [3, 2].map(|n| obr.field(n)).into_iter().find(|id| !id.is_empty()));
-        let order_number = order_number.map(|number| entity_id(number, reading.options)).transpose()?.flatten();
-        let id = order_number.map(|number| identity::checked(format!("{number}/{service}"))).transpose()?;
         let note = Note {
             note_type: first_given([name, other_name, code, other_code]),
             time: message.first_time(&[(self.obr, 7), (self.obr, 6)])?,
             updated: message.first_time(&[(self.obr, 22), (message.segments.first(), 7)])?,
             ..blank?
         };
+        let number = |field| self.obr.map_or(Ok(None), |obr| entity_id(obr.field(field), reading.options));
+        let id = match (number(3)?, number(2)?) {
+            (Some(filler), _) => Some(identity::checked(format!("{filler}/{service}"))?),
+            // One order that was placed can be filled every day.
+            (None, placer) => placer.map(|placer| identity::by_content(&format!("{placer}/{service}"), note.time, "")),
+        };
         if is_cancelled {
             let note_id = id.ok_or_else(|| Rejection::missing("OBR-3"))?;
             return reading.note(message.retraction(Note { note_id, ..note })?);
         }
         reading.note_with_body(|reading| {
-            let text = observations::text(&self.observations, reading);
-            let note_id = id.unwrap_or_else(|| identity::by_content(&service, note.time.or(note.updated), &text));
+            let text = text::of(&self.observations, reading);
+            let note_id = match id {
+                Some(id) if !text::is_addendum(&self.observations, &text) => message.of_this_fragment(id),
+                id => identity::by_content(&id.unwrap_or(service), note.time.or(note.updated), &text),
+            };
             Ok(Note { note_id, text, ..note })
         })?;
         Ok(())

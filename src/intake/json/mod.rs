@@ -1,12 +1,14 @@
 //! JSON, and what is turned into it: Avro records and rows of CSV.
 
+pub(super) mod binary;
 mod fields;
 mod native;
+mod values;
 
 use std::fmt;
 
 pub use fields::Field;
-pub(super) use fields::is_header;
+pub(super) use fields::columns;
 use fields::{Record, Source};
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::{Map, Value};
@@ -48,10 +50,8 @@ impl<'de> Visitor<'de> for WithoutRepeats {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
         let mut object = Map::new();
         while let Some((name, value)) = entries.next_entry::<String, Value>()? {
-            if object.get(&name).is_some_and(|earlier| *earlier != value) {
-                // Only our own names are safe to repeat.
-                let known = serde_json::from_value::<Field>(name.into()).map(|field| format!("`{}`", field.name()));
-                return Err(A::Error::custom(format!("{} is given twice", known.as_deref().unwrap_or("a field"))));
+            if object.contains_key(&name) && serde_json::from_value::<Field>(name.as_str().into()).is_ok() {
+                return Err(A::Error::custom(format!("`{name}` is given twice")));
             }
             object.insert(name, value);
         }
@@ -63,7 +63,7 @@ pub(super) fn read(value: Value, reading: &mut Reading) -> Result<(), Rejection>
     if is_deeper(&value, reading.options.deepest_nesting) {
         return Err(Rejection::too_deep("the JSON", reading.options.deepest_nesting));
     }
-    let value = without_schema(&value);
+    let value = &without_schema(value);
     if value["resourceType"].is_string() && value["note_id"].is_null() {
         fhir::read(value, reading)
     } else if is_change(value) {
@@ -82,7 +82,7 @@ pub(super) fn read_row(cells: Map<String, Value>, reading: &mut Reading) -> Resu
 }
 
 pub(super) fn read_tombstone(key: Value, reading: &mut Reading) -> Result<(), Rejection> {
-    match native::retraction(&Record::new(without_schema(&key), Source::Json, reading.options)) {
+    match native::retraction(&Record::new(&without_schema(key), Source::Json, reading.options)) {
         Ok(note) if note.patient_id.is_some() => reading.note(note),
         _ => Err(Rejection::new(Reason::Empty, "it is a tombstone whose key does not name both patient and note")),
     }
@@ -92,7 +92,7 @@ pub(super) fn read_tombstone(key: Value, reading: &mut Reading) -> Result<(), Re
 pub(crate) fn id_and_text(value: &Value) -> Result<(String, String), Rejection> {
     let options = Options::default();
     let record = Record::new(value, Source::Json, &options);
-    let text = record.text()?.ok_or_else(|| Rejection::missing("text"))?;
+    let text = record.get(Field::Text).as_str().ok_or_else(|| Rejection::missing("text"))?;
     if text.len() > options.longest_text {
         return Err(Rejection::too_large("`text`", options.longest_text));
     }
@@ -113,10 +113,16 @@ fn is_deeper(value: &Value, levels: usize) -> bool {
 }
 
 /// Kafka Connect wraps a record with its schema.
-fn without_schema(value: &Value) -> &Value {
+fn without_schema(mut value: Value) -> Value {
     let is_wrapped =
         value.as_object().is_some_and(|object| object.keys().all(|name| name == "schema" || name == "payload"));
-    if is_wrapped && value["payload"].is_object() { &value["payload"] } else { value }
+    if !is_wrapped || !value["payload"].is_object() {
+        return value;
+    }
+    let (mut payload, mut scales) = (value["payload"].take(), binary::Scales::new());
+    binary::gather_scales(&value["schema"], "", &mut scales);
+    binary::mark(&mut payload, &scales);
+    payload
 }
 
 fn read_record(record: &Record, is_deleted: bool, reading: &mut Reading) -> Result<(), Rejection> {
@@ -149,6 +155,9 @@ fn read_change(envelope: &Value, reading: &mut Reading) -> Result<(), Rejection>
                 && old.patient_id.is_some()
                 && names(&old) != names(&new)
             {
+                if *after.get(Field::Text) == UNCHANGED {
+                    return Err(after.invalid(Field::Text, "given when a note is moved; set REPLICA IDENTITY FULL"));
+                }
                 reading.note(old)?;
             }
             read_record(&after, false, reading)

@@ -18,17 +18,19 @@ pub(super) fn read(record: &Record, reading: &mut Reading) -> Result<(), Rejecti
     }
     let is_unnumbered = record.source == Source::Table && record.get(Field::NoteId).is_null() && !retracted;
     let note_id = if is_unnumbered { None } else { Some(note_id(record)?) };
-    let text = match record.text()? {
+    let text = match record.body()? {
         _ if retracted => String::new(),
-        Some(text) => body::of_text(text, reading)?,
+        Some(bytes) => body::of_bytes(&bytes, "", reading)?,
         None => return Err(record.missing(Field::Text)),
     };
-    let time = record.time(Field::Time)?;
+    let (time, encounter_id) = (record.time(Field::Time)?, record.id(Field::EncounterId)?);
+    let by_content =
+        || identity::by_content("row", time, &serde_json::json!([encounter_id, note_type, text]).to_string());
     reading.note(Note {
-        note_id: note_id.unwrap_or_else(|| identity::by_content("row", time, &text)),
+        note_id: note_id.unwrap_or_else(by_content),
         patient_id: record.id(Field::PatientId)?,
         text,
-        encounter_id: record.id(Field::EncounterId)?,
+        encounter_id,
         note_type,
         time,
         updated: record.time(Field::Updated)?.max(record.changed()),

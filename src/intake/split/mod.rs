@@ -1,19 +1,20 @@
 //! Tells the format of a file or a record, and cuts it into parts that can be read each by itself.
 
 pub(super) mod gzip;
+mod header;
 mod hl7;
 mod json;
+mod rows;
 mod source;
-mod table;
 
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::sync::{Arc, LazyLock};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use header::Header;
 use regex::bytes::Regex;
 use serde::de::IgnoredAny;
 use source::{Reader, Source};
-use table::Header;
 
 use super::{Options, Reason, Rejection, avro, body, byte_pattern};
 
@@ -23,7 +24,6 @@ const HEAD: u64 = 1 << 20;
 static JSON_ARRAY: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"\A\s*\[\s*(\{|\z)"));
 static JSON_OBJECT: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r#"\A\s*\{\s*(["}]|\z)"#));
 static JSON_LINE: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r#"(?m)^[ \t]*\{[ \t]*["']"#));
-static HL7: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"(?:\A|[\r\n\x0b])[ \t]*(MSH|FHS|BHS)[[:punct:]]{3}"));
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"\A\s*(\{\\rtf|<[!?A-Za-z])"));
 
 /// The bytes of one part, not yet parsed.
@@ -132,7 +132,7 @@ fn parts<'a>(
         }
         Format::Hl7 => Box::new(hl7::Messages::new(Source::new(reader, hl7::LINE_ENDS, limit))),
         Format::Table(header, _) => {
-            Box::new(table::Rows::new(Source::new(reader, table::LINE_ENDS, limit), header, lines_above))
+            Box::new(rows::Rows::new(Source::new(reader, rows::LINE_ENDS, limit), header, lines_above, options))
         }
         Format::Document => whole(reader, limit, Content::Document)?,
     })
@@ -185,7 +185,7 @@ fn format(
         }
         if let Some((header, start)) = Header::find(head, options).filter(|_| !is_markup) {
             return Ok(Format::Table(header, start));
-        } else if HL7.is_match(head) && !is_markup {
+        } else if hl7::has_header(head) && !is_markup {
             return Ok(Format::Hl7);
         }
     }

@@ -8,11 +8,11 @@ use crate::support::registry::{Registry, framed};
 
 #[test]
 fn logical_types_in_a_file() {
-    let fields = json!([{"name": "NOTE_ID", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9}},
+    let fields = json!([{"name": "NOTE_ID", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}},
         {"name": "NOTE_TEXT", "type": "bytes"}, {"name": "time", "type": {"type": "long", "logicalType": "local-timestamp-millis"}},
         {"name": "updated", "type": {"type": "long", "logicalType": "timestamp-micros"}}]);
     let record = Avro::Record(vec![
-        ("NOTE_ID".into(), Avro::Decimal(apache_avro::Decimal::new([1, 0]).unwrap())),
+        ("NOTE_ID".into(), Avro::Decimal(apache_avro::Decimal::new([100, 0]).unwrap())),
         ("NOTE_TEXT".into(), Avro::Bytes(br"{\rtf1 Calm}".into())),
         ("time".into(), Avro::LocalTimestampMillis(1_896_098_700_000)),
         ("updated".into(), Avro::TimestampMicros(1_896_098_700_000_000)),

@@ -20,6 +20,18 @@ fn html_becomes_lines() {
         ("<p>Sleep <usual, wants to die. Ate <50%</p>", "Sleep <usual, wants to die. Ate <50%"),
         ("<p><input type=checkbox checked>Mania<br><input type=checkbox>Fear</p>", "[x] Mania\n[ ] Fear"),
         ("<p>Fear: <select><option>No<option selected>Yes<option>Unknown</select></p>", "Fear: Yes"),
+        (
+            "<p>Sleep <usual PHQ=22, <?4h. Fear: <denied> <!-- sad</p>",
+            "Sleep <usual PHQ=22, <?4h. Fear: <denied> <!-- sad",
+        ),
+        ("<p><my-tag>one</my-tag><o:p> <![CDATA[a<b]]></o:p></p>", "one a<b"),
+        ("<p style='text-decoration: line-through'>Calm<p>Is <b style='display:none'>not </b>sad</p>", "Is sad"),
+        (
+            "<div style='white-space:pre-wrap'><div>one</div>two\nthree</div><div>four\nfive</div>",
+            "one\ntwo\nthree\nfour five",
+        ),
+        ("<p>one<span style='display:block'>two</span>three</p>", "one\ntwo\nthree"),
+        ("<p><span style='font-family:Wingdings'>&#168;</span>Fear</p>", "☐ Fear"),
         ("<div><pre>one\n\ntwo</pre></div>", "one\n\ntwo"),
         ("Calm<br>\n<b>Slept</b> well\nAte", "Calm\nSlept well\nAte"),
         ("<?xml version='1.0'?><html><head><title/></head><body>Calm</body></html>", "Calm"),
@@ -40,6 +52,17 @@ fn rtf_becomes_lines() {
         ("one\\par\r\ntwo\\line thr\r\nee\\par\\par four\\\nfive", "one\ntwo\nthree\n\nfour\nfive"),
         (r"caf\'e9 can\rquote t \{a\\b\}\~c\_d\-e", r"café can’t {a\b} c-de"),
         (r"\u233? \uc2\u8804<= \uc0\u-10179\u-8673 ", "é ≤ 😟"),
+        (r"{\fonttbl{\f1 Wingdings;}{\f2 Symbol;}}{\listtext\f1 q\tab}one\par{\f2\'a8}two", "• one\n• two"),
+        (
+            r#"{\fonttbl{\f1 Wingdings 2;}}{\f1\u-3933?}one {\field{\*\fldinst SYMBOL 254 \\f "Wingdings"}}two"#,
+            "☐ one ☒ two",
+        ),
+        (r"Fear:{\field{\*\fldinst{\*\formfield{\fftype2\ffres1{\*\ffl Yes}{\*\ffl No}}}}}", "Fear: No"),
+        (r"one{\shp{\*\shpinst{\sp{\sn a}}{\shptxt two}}}three{\footnote four}", "one\ntwo\nthree\nfour"),
+        (
+            r"\intbl one\nestcell{\*\nesttableprops\nestrow}{\nonesttables\par}Fear\nestcell No\nestcell{\*\nesttableprops\nestrow}\cell\row",
+            "one\nFear: No",
+        ),
         (r"\ansicpg1251 \'e4\'e0 {\fonttbl{\f1\fcharset128 A;}}\f1\'82\'a0", "да あ"),
         (r"Is {\strike not }{\v never }{\deleted hardly }sad\v x\v0 .", "Is sad."),
         (r"{\pict\bin3 }}}ffd8}{\field{\*\fldinst LINK}{\fldrslt Calm}}", "Calm"),
@@ -55,6 +78,7 @@ fn rtf_becomes_lines() {
     ] {
         assert_eq!(note(format!(r"{{\rtf1\ansi {rtf}}}")).text, text, "{rtf}");
     }
+    assert_eq!(note(r"Added: {\rtf1 {\b Calm}}").text, "Added: \n\nCalm");
     let cut_off = read_file("", "a", r"{\rtf1 Wants to die. {\b Pl");
     assert_eq!((cut_off.items.len(), cut_off.rejections.len()), (1, 1));
 }
@@ -77,6 +101,8 @@ fn what_only_looks_like_markup_is_text() {
         "{name} is calm.",
         "[x] Insomnia\n",
         "[]\nInsomnia",
+        "Calm\nBHS--- seen\nMSH... too",
+        "Calm\nMRN:\t7\tType:\tWard\n| MRN | Type |\n",
     ] {
         assert_eq!(note(text).text, text);
     }
@@ -86,5 +112,20 @@ fn what_only_looks_like_markup_is_text() {
 fn a_scan_in_markup_is_not_taken_for_an_empty_note() {
     for scan in ["<html><body><img src='page.png'></body></html>", r"{\rtf1{\pict\jpegblip ffd8}\par}"] {
         assert!(cause("", scan).contains("a scan"));
+    }
+}
+
+#[test]
+fn a_tick_stays_with_its_own_words() {
+    for (rows, text) in [
+        ("☐|Fear|☐|Mania / ☐|Guilt|☒|Anger", "☐ Fear\n☐ Mania\n☐ Guilt\n☒ Anger"),
+        ("Fear|☐|Mania|☒", "Fear ☐\nMania ☒"),
+        ("Fear|☐|Yes|☒|No / Mania|☒|Yes|☐|No", "Fear: ☐ Yes ☒ No\nMania: ☒ Yes ☐ No"),
+        ("A|No|Yes / Fear|☒|☐ / B|Yes|No / Mania|X|", "A: No; Yes\nFear: No\nB: Yes; No\nMania: Yes"),
+        ("Name|Doe|Ward 4 / Yes|No / Fear||X", "Name: Doe; Ward 4\nYes: No\nFear: No"),
+        ("<th>Date<th>Fear<th>Mania / 1/2/30|No|Yes", "Date: 1/2/30\nFear: No\nMania: Yes"),
+    ] {
+        let html = format!("<table><tr><td>{}</table>", rows.replace(" / ", "<tr><td>").replace('|', "<td>"));
+        assert_eq!(note(html.replace("<td><th>", "<th>")).text, text);
     }
 }

@@ -12,7 +12,7 @@ fn the_narrative_with_its_titles() {
           and <content>sleeps</content>.</paragraph><list listType="ordered"><item>Rest</item><item>Walk</item></list></text>
         </section></component>"#;
     let expected =
-        "Family history:\nDiagnosis | Age\nSuicide attempt: 40\n\nPlan:\n\nIs calm, and sleeps.\n1. Rest\n2. Walk";
+        "Family history:\nDiagnosis | Age\nSuicide attempt: 40\n\nPlan:\nIs calm, and sleeps.\n1. Rest\n2. Walk";
     assert_eq!(note(cda("", &section(content))).text, expected);
     let alone = note(r#"<section><title>Mood</title><text>Low</text><entry><value xsi:type="CD"/></entry></section>"#);
     assert_eq!((alone.patient_id, &*alone.text), (None, "Mood:\nLow"));
@@ -26,6 +26,14 @@ fn embedded_notes() {
     };
     assert_eq!(note(embedded("Nurse: wants to die", rtf("wants to die").as_bytes())).text, "Nurse: wants to die");
     assert_eq!(note(embedded("See note", &gzip(rtf("Wants to die")))).text, "See note\n\nWants to die");
+    let entry = |entry: &str| read(cda("", &section(&format!("{CALM}<entry>{entry}</entry>"))));
+    assert!(entry(r#"<act><text mediaType="text/plain">Slept</text></act>"#)[0].ends_with("Calm\n\nSlept"));
+    assert_eq!(
+        entry(r#"<act><text mediaType="application/pdf"><reference value="a.pdf"/></text></act>"#)[1],
+        "body_elsewhere"
+    );
+    assert_eq!(note(cda("", "<nonXMLBody><text>one<br/>two</text></nonXMLBody>")).text, "one\ntwo");
+    assert_eq!(note(cda("", &section("<text><content>one\ntwo\n  three</content></text>"))).text, "one\ntwo three");
     assert_eq!(read(embedded("See note", b"%PDF-1.7"))[1], "unsupported_format");
     assert_eq!(
         read(cda("", r#"<nonXMLBody><text><reference value="note.txt"/></text></nonXMLBody>"#)),
@@ -43,6 +51,7 @@ fn documents_that_share_an_id_stay_apart_and_a_replacement_finds_its_parent() {
         document(&format!(r#"{id}<effectiveTime value="20300201"/>"#), CALM),
         document(&format!(r#"{id}{set}<code code="18842-5"/>"#), CALM),
         document(&format!(r#"{id}{set}<code code="34117-2"/>"#), CALM),
+        document(&format!(r#"{id}<setId root="2.999.3"/><code code="34117-2"/>"#), CALM),
     ];
     assert_eq!(ids.iter().map(|note| &note.note_id).collect::<std::collections::HashSet<_>>().len(), ids.len());
     let header = format!(
@@ -58,7 +67,7 @@ fn the_header() {
     let header = r#"<code code="11506-3" displayName="Progress note"/><effectiveTime value="203002010900-0500"/>
         <confidentialityCode code="R"/><componentOf><encompassingEncounter><id root="2.999" extension="v1"/>
         <effectiveTime><high value="203001311200"/></effectiveTime></encompassingEncounter></componentOf>"#;
-    let ids = r#"<id root="2.999.3" nullFlavor="UNK"/><id root="2.16.840.1.113883.4.1" extension="9"/><id root="2.999.1" extension="7"/>"#;
+    let ids = r#"<id root="2.999.3" nullFlavor="UNK"/><id root="2.999"/><id root="2.16.840.1.113883.4.1" extension="9"/><id root="2.999.1" extension="7"/>"#;
     let document = cda(header, &section(CALM)).replace(r#"<id root="p1"/>"#, ids);
     let note = note(&document);
     assert_eq!(

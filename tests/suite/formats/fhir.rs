@@ -68,11 +68,14 @@ fn a_patient_is_one_however_the_reference_is_written() {
     assert_eq!(read(&linked), [CALM]);
     let by_number = ["2.999.1|7 DocumentReference/d1: Calm"];
     assert_eq!(read_with("patient_authorities = ['2.999.1']", &linked), by_number);
-    assert_eq!(read(about("Patient?identifier=urn:oid:2.999.1|7").to_string()), by_number);
+    assert!(read(linked.replace(r#""Bundle""#, r#""Bundle", "type": "document""#)) == by_number);
+    assert_eq!(read(about("Patient?identifier=urn%3Aoid%3A2.999.1%7C7&active=true").to_string()), by_number);
     assert_eq!(read(with(about("#p1"), json!({"contained": [patient]})).to_string()), by_number);
     assert_eq!(note(about("Group/p1").to_string()).patient_id, None);
 
     let servers = "authorities = {Patient = 'GENERAL', 'https://example.org/r4' = 'CLINIC'}";
+    let on_server = bundle(&[("https://example.org/r4/DocumentReference/d1", about("Patient/p1"))]);
+    assert_eq!(read_with(servers, on_server), ["CLINIC|p1 DocumentReference/d1: Calm"]);
     let hl7 = mdm("T02", "d1", &obx("TX", "Calm")).replace("||p1", "||p1^^^GENERAL");
     let ids = [hl7, about("Patient/p1").to_string(), about("https://example.org/r4/Patient/p1").to_string()];
     assert_eq!(
@@ -94,6 +97,7 @@ fn attachments() {
         (vec![data("text/plain; charset=UTF-16LE", b"C\0a\0l\0m\0")], &[CALM]),
         (vec![data("text/plain", b"Calm"), data("text/plain", b"Slept")], &[&format!("{CALM}\n\nSlept")]),
         (vec![data("text/plain", b"Calm"), link.clone()], &[CALM, "body_elsewhere"]),
+        (vec![data("text/plain", b"See attached"), data("text/html", b"Calm")], &[CALM]),
         (vec![link.clone()], &["body_elsewhere"]),
         (vec![pdf], &["unsupported_format"]),
         (vec![data("text/plain", b"%PDF-1.7")], &["unsupported_format"]),
@@ -101,6 +105,10 @@ fn attachments() {
     ] {
         assert_eq!(read(content(&attachments).to_string()), expected);
     }
+    assert_eq!(
+        read(content(&[data("text/plain", b"See attached"), data("application/pdf", b"")]).to_string())[1],
+        "unsupported_format"
+    );
     let binary = with(data("text/plain", b"Calm"), json!({"resourceType": "Binary", "id": "b1"}));
     assert_eq!(read(bundle(&[("", content(std::slice::from_ref(&link))), ("", binary)])), [CALM]);
     let partly = bundle(&[("", document(json!({}))), ("", content(&[link]))]);
@@ -119,6 +127,17 @@ fn reports_compositions_and_the_rest() {
         note(report(json!({"text": narrative("additional", "Calm"), "conclusion": "Well"}))).text,
         "Calm\n\nWell"
     );
+    let form = json!([{"data": base64("Seen today. Wants to die.")}]);
+    let concluded = |conclusion: &str| note(report(json!({"presentedForm": form, "conclusion": conclusion}))).text;
+    assert_eq!(
+        ["Wants to die", "Admit"].map(concluded),
+        ["Seen today. Wants to die.", "Seen today. Wants to die.\n\nAdmit"]
+    );
+    let result = json!([{"resourceType": "Observation", "id": "o", "valueString": "Wants to die"}]);
+    assert_eq!(note(report(json!({"contained": result, "result": [{"reference": "#o"}]}))).text, "Wants to die");
+    let untitled =
+        json!({"resourceType": "Composition", "text": narrative("generated", "Calm"), "section": [{"title": "Plan"}]});
+    assert_eq!(note(document(untitled).to_string()).text, "Calm");
     let scanned = report(json!({"presentedForm": [{"contentType": "image/png"}], "conclusion": "Calm"}));
     assert_eq!(read(scanned), ["Patient/p1 DiagnosticReport/d1: Calm", "unsupported_format"]);
 

@@ -58,6 +58,7 @@ fn plain_text_is_one_note_as_it_is() {
     for content in [format!("\u{feff}{text}").into(), utf16(text), windows_1252(text), gzip(text)] {
         assert_eq!(read("a.txt", content), [format!("- {text}")]);
     }
+    assert_eq!(read("a.txt", [text.as_bytes(), b"\xe2\x80"].concat()), [format!("- {text}\u{fffd}")]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use notepulse::intake::{Intake, Options, Reason};
 use serde_json::json;
 
-use super::{cause, described, intake, note, note_with, read, read_with, utc};
+use super::{base64, cause, described, gzip, intake, note, note_with, read, read_with, utc};
 use crate::support::read_json;
 
 const FIELDS: &str =
@@ -40,6 +40,11 @@ fn a_sites_own_names() {
     assert_eq!(read_with(&FIELDS.replace('}', ", line = 'LINE'}"), record.to_string()), ["7 1#2: Calm"]);
     assert_eq!(read_with(&format!("{FIELDS}\nskip_confidentiality = ['R']"), record.to_string()), ["confidentiality"]);
     assert_eq!(read_with(FIELDS, r#"{"note_id": "n", "patient_id": "p", "text": "Calm"}"#), ["p n: Calm"]);
+    assert_eq!(
+        read_with(FIELDS, r#"{"note_id": "n", "patient_id": "p", "text": "Title", "body": "Calm"}"#),
+        ["p n: Calm"]
+    );
+    assert_eq!(read(r#"{"type": "death", "patient_id": "p", "row_id": 1, "tag": 1, "tag": 2}"#), ["p died"]);
     assert_eq!(cause(FIELDS, r#"{"KEY": 1, "BODY": null}"#), "1: `BODY` is missing or empty");
     assert!(cause("", record.to_string()).contains("`intake.fields`"));
 }
@@ -56,6 +61,7 @@ fn debezium() {
             (change("u", row(7, "Calm"), row(7, "Tense")), &["7 1: Tense"]),
             (change("u", row(7, "Calm"), row(8, "Calm")), &["7 1 retracted", "8 1: Calm"]),
             (change("u", json!(null), row(7, "__debezium_unavailable_value")), &["no_body"]),
+            (change("u", row(7, ""), row(8, "__debezium_unavailable_value")), &["invalid_field"]),
             (change("d", row(7, "Calm"), json!(null)), &["7 1 retracted"]),
             (change("t", json!(null), json!(null)), &["no_note"]),
         ] {
@@ -97,4 +103,12 @@ fn settings_that_cannot_work_are_refused() {
         let error = options.and_then(|options| Intake::new(&options).map_err(|error| error.to_string())).err().unwrap();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn connects_decimals_and_bytes() {
+    let decimal = json!({"field": "MRN", "type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}});
+    let schema = json!({"fields": [{"field": "after", "fields": [decimal, {"field": "TEXT", "type": "bytes"}]}]});
+    let row = json!({"NOTE_ID": {"scale": 0, "value": base64([1, 0])}, "MRN": base64([2, 188]), "TEXT": base64(gzip("Calm"))});
+    assert_eq!(read(json!({"schema": schema, "payload": {"op": "c", "after": row}}).to_string()), ["7 256: Calm"]);
 }

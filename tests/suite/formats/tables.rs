@@ -67,7 +67,8 @@ fn a_bad_row_costs_only_itself_and_takes_in_no_other_patient() {
         ("1,p,\"never closed", "quotation mark"),
         ("1,p,one, two", "4 cells and the header 3"),
         ("1,1.23E+15,Calm", "all its digits"),
-        ("1,p", "`text` is missing"),
+        ("1,p", "2 cells and the header 3"),
+        (r#"1,p,"said \"no\", then left""#, "not doubled"),
     ] {
         for next in ["Tense", "\"Tense\""] {
             let table = format!("Title\r\nnote_id,patient_id,text\r\n{row}\r\n2,q,{next}\r\n");
@@ -76,4 +77,18 @@ fn a_bad_row_costs_only_itself_and_takes_in_no_other_patient() {
             assert!(cause.starts_with("3: ") && cause.contains(message), "{cause}");
         }
     }
+}
+
+#[test]
+fn no_row_goes_to_another_patient() {
+    let rows = |rows: &str| described(read_file("", "a", format!("note_id,patient_id,text\n{rows}")));
+    assert_eq!(rows("1,p1,\"cut\n2,p2,Calm\n3,p3,\" Tense\""), ["p2 2: Calm", "p3 3:  Tense", "invalid_format"]);
+    assert_eq!(rows("1,p1,\"cut\n2,p2,Is 5'10\""), ["p2 2: Is 5'10\"", "invalid_format"]);
+    assert_eq!(rows("1,p1,Calm\nPlan: rest, lithium, walks"), ["p1 1: Calm", "invalid_format"]);
+    assert_eq!(rows("1,p1,Calm\nPATIENT_ID;note_id;text\np2;2;Tense"), ["p1 1: Calm", "p2 2: Tense"]);
+    assert_eq!(rows(&("1,p,a\",\"b\n".repeat(9) + "2,q,Calm"))[0], "q 2: Calm");
+    assert_eq!(rows("1,#N/A,Calm"), ["- 1: Calm"]);
+    assert_eq!(rows(""), ["empty"]);
+    assert_eq!(read("category,note_id,mrn,text\nECG,1,7,Calm\nSocial work,2,7,Tense"), ["7 1: Calm", "7 2: Tense"]);
+    assert_eq!(described(read_file("", "a", "note_id,subject_id,mrn,text\n1,,7,Calm")), ["- 1: Calm"]);
 }

@@ -11,13 +11,13 @@ fn the_usual_spellings() {
     let written = "2030-01-31T14:05:00Z|2030-01-31 14:05|2030-01-31 09:05:00.000 -05:00|2030-01-31 15:05:00+01|2030/1/31 2:05 pm|\
         2030-01-31T15:05+01:00[Europe/Paris]|203001311405|20300131090500.00-0500|20300131T140500Z|31.01.2030 14:05|\
         1/31/2030 2:05:00 PM|31/01/2030 14:05|31-JAN-30 02.05.00.000000 PM|31JAN2030:14:05:00|Jan 31, 2030 2:05PM|\
-        January 31, 2030 at 14:05|Thu, 31 Jan 2030 14:05:00 GMT|1896098700|1896098700000";
+        January 31, 2030 at 14:05|Thu, 31 Jan 2030 14:05:00 GMT|20300131140500000|1896098700|1896098700000";
     let counts =
         [1_896_098_700u64, 1_896_098_700_000, 1_896_098_700_000_000, 1_896_098_700_000_000_000, 20_300_131_140_500];
     for time in written.split('|').map(Value::from).chain(counts.map(Value::from)) {
         assert_eq!(utc(note(record(time.clone())).time), "2030-01-31 14:05:00", "{time}");
     }
-    for date in ["2030-01-31", "20300131", "31 January 2030", "203001302400"] {
+    for date in ["2030-01-31", "20300131", "31 January 2030", "203001302400", "2030013100"] {
         assert_eq!(utc(note(record(date)).time), "2030-01-31 00:00:00", "{date}");
     }
     assert_eq!(note(record("0000-00-00 00:00:00")).time, None);
@@ -25,9 +25,13 @@ fn the_usual_spellings() {
 
 #[test]
 fn what_is_ambiguous_is_not_guessed() {
-    for (time, message) in
-        [("01/02/2030", "date_order"), ("13/01/30", "date_order"), ("47514.5", "days"), ("2030-02-30", "a time")]
-    {
+    for (time, message) in [
+        ("01/02/2030", "date_order"),
+        ("13/01/30", "date_order"),
+        ("47514.5", "days"),
+        ("2.03001E+11", "a time"),
+        ("2030-02-30", "a time"),
+    ] {
         assert!(cause("", record(time)).contains(message), "{time}");
     }
     assert_eq!(utc(note_with("date_order = 'month_first'", record("01/02/30")).time), "2030-01-02 00:00:00");

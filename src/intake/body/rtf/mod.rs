@@ -1,17 +1,18 @@
 //! The text of RTF. The crates for it drop paragraphs, or keep pictures and font tables as text.
 
+mod fields;
+mod fonts;
 mod tokens;
 
-use std::collections::HashMap;
-
-use encoding_rs::{Encoding, WINDOWS_1252};
+use fields::Field;
+use fonts::Fonts;
 use tokens::{Token, Tokens};
 
 use super::lines::{Gap, Lines};
-use crate::intake::{Reading, Rejection, encoding};
+use crate::intake::{Reading, Rejection};
 
 /// Groups that hold no text of the note, though `\*` does not mark them.
-const NO_TEXT: [&str; 15] = [
+const NO_TEXT: [&str; 16] = [
     "colortbl",
     "stylesheet",
     "info",
@@ -27,24 +28,24 @@ const NO_TEXT: [&str; 15] = [
     "xe",
     "tc",
     "annotation",
+    "nonesttables",
 ];
 /// Groups that `\*` marks, though they may hold text of the note.
 const WITH_TEXT: [&str; 3] = ["shpinst", "do", "footnote"];
-/// Windows' numbers for character sets, and their code pages.
-const CHARSETS: [(i32, u16); 11] = [
-    (77, 10000),
-    (128, 932),
-    (129, 949),
-    (134, 936),
-    (136, 950),
-    (161, 1253),
-    (162, 1254),
-    (177, 1255),
-    (186, 1257),
-    (204, 1251),
-    (238, 1250),
+/// Groups whose text stands apart from that around them.
+const APART: [&str; 11] = [
+    "shptxt",
+    "dptxbxtext",
+    "footnote",
+    "header",
+    "headerl",
+    "headerr",
+    "headerf",
+    "footer",
+    "footerl",
+    "footerr",
+    "footerf",
 ];
-const SYMBOL_CHARSET: i32 = 2;
 
 pub(super) fn is_rtf(bytes: &[u8]) -> bool {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(br"{\rtf")
@@ -83,13 +84,25 @@ pub(super) fn text(rtf: &[u8], reading: &mut Reading) -> Result<String, Rejectio
     }
 }
 
+/// Where the text of a group goes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Purpose {
+    #[default]
+    Note,
+    Nothing,
+    FontName,
+    /// A list's bullet or number.
+    Marker,
+    Instruction,
+    Choice,
+}
+
 /// What holds until the end of a group.
 #[derive(Clone, Copy, Default)]
 struct Group {
-    is_ignored: bool,
-    is_font_table: bool,
+    purpose: Purpose,
     is_starred: bool,
-    is_form_field: bool,
+    is_apart: bool,
     is_hidden: bool,
     is_struck_out: bool,
     is_deleted: bool,
@@ -102,34 +115,40 @@ struct Group {
 struct Document {
     lines: Lines,
     group: Group,
-    code_page: Option<&'static Encoding>,
-    /// The character set of each font.
-    fonts: HashMap<i32, i32>,
+    fonts: Fonts,
+    field: Field,
     /// Text that is not yet decoded, since a character can take several bytes.
     bytes: Vec<u8>,
     stand_ins_left: usize,
     high_surrogate: Option<u16>,
-    /// The words of the open form field: its type, its value and its default.
-    form_field: [Option<i32>; 3],
     has_picture: bool,
 }
 
 impl Document {
     fn word(&mut self, name: &str, number: Option<i32>) {
-        let (group, is_on) = (&mut self.group, number != Some(0));
-        group.is_ignored |=
-            std::mem::take(&mut group.is_starred) && !WITH_TEXT.contains(&name) || NO_TEXT.contains(&name);
+        let (outer, group, is_on) = (self.group.purpose, &mut self.group, number != Some(0));
+        if std::mem::take(&mut group.is_starred) && !WITH_TEXT.contains(&name) || NO_TEXT.contains(&name) {
+            group.purpose = Purpose::Nothing;
+        }
+        let is_shown = matches!(group.purpose, Purpose::Note | Purpose::Marker);
         self.stand_ins_left = 0;
         match name {
-            "ansicpg" => self.code_page = number.and_then(|page| codepage::to_encoding(page as u16)),
-            "fonttbl" => (group.is_font_table, group.is_ignored) = (true, true),
+            "ansicpg" => self.fonts.set_code_page(number),
+            "fonttbl" => group.purpose = Purpose::FontName,
             "f" => group.font = number,
-            "fcharset" if group.is_font_table => self.fonts.extend(group.font.zip(number)),
+            "fcharset" => self.fonts.set_charset(group.font, number),
             "pict" | "objdata" => self.has_picture = true,
-            "formfield" => (group.is_form_field, self.form_field) = (true, [None; 3]),
-            "fftype" => self.form_field[0] = number,
-            "ffres" => self.form_field[1] = number,
-            "ffdefres" => self.form_field[2] = number,
+            "listtext" | "pntext" if is_shown => group.purpose = Purpose::Marker,
+            "fldinst" if outer == Purpose::Note => {
+                (group.purpose, self.field) = (Purpose::Instruction, Field::default())
+            }
+            "ffl" => {
+                group.purpose = Purpose::Choice;
+                self.field.choices.push(String::new());
+            }
+            "fftype" => self.field.kind = number,
+            "ffres" => self.field.value = number,
+            "ffdefres" => self.field.default = number,
             "v" => group.is_hidden = is_on,
             "strike" | "striked" => group.is_struck_out = is_on,
             "deleted" => group.is_deleted = is_on,
@@ -141,7 +160,16 @@ impl Document {
                 self.stand_ins_left = group.stand_ins.unwrap_or(1);
                 self.unicode(number.unwrap_or(0) as u16);
             }
-            _ if group.is_ignored => {}
+            // It stands in a group that is otherwise ignored.
+            "nestrow" => {
+                self.lines.end_row();
+                self.lines.start_cell(false);
+            }
+            _ if !is_shown => {}
+            _ if APART.contains(&name) => {
+                group.is_apart = true;
+                self.lines.gap(Gap::Line);
+            }
             other => self.layout(other),
         }
     }
@@ -154,11 +182,11 @@ impl Document {
                     self.lines.end_table();
                 }
             }
-            "sect" | "page" => self.lines.gap(Gap::Paragraph),
+            "sect" | "page" | "column" => self.lines.gap(Gap::Paragraph),
             "trowd" | "intbl" if !self.lines.is_in_row() => self.lines.start_cell(false),
-            "cell" => self.lines.start_cell(false),
+            "cell" | "nestcell" => self.lines.start_cell(false),
             "row" => self.lines.end_row(),
-            "nestcell" | "emspace" | "enspace" | "qmspace" => self.write(" "),
+            "emspace" | "enspace" | "qmspace" => self.write(" "),
             "tab" => self.write("\t"),
             "bullet" => self.write("•"),
             "emdash" => self.write("—"),
@@ -183,63 +211,52 @@ impl Document {
     }
 
     fn close(&mut self, outer: Group) {
-        if let (true, false, [Some(1), value, default]) =
-            (self.group.is_form_field, outer.is_form_field, self.form_field)
-        {
-            // 25 stands for the default.
-            let is_ticked = value.filter(|&value| value != 25).or(default) == Some(1);
-            self.lines.spaced(if is_ticked { " [x] " } else { " [ ] " });
+        let inner = std::mem::replace(&mut self.group, outer);
+        self.stand_ins_left = 0;
+        if inner.is_apart && !outer.is_apart {
+            self.lines.gap(Gap::Line);
         }
-        (self.group, self.stand_ins_left) = (outer, 0);
+        if inner.purpose == Purpose::Instruction && outer.purpose == Purpose::Note {
+            let answer = std::mem::take(&mut self.field).answer();
+            self.write(&answer.unwrap_or_default());
+        }
     }
 
     fn add(&mut self, text: &[u8]) {
         let stand_ins = self.stand_ins_left.min(text.len());
         self.stand_ins_left -= stand_ins;
-        if !self.group.is_ignored {
+        if self.group.purpose != Purpose::Nothing {
             self.bytes.extend(&text[stand_ins..]);
         }
     }
 
     fn flush(&mut self) {
-        if self.bytes.is_empty() {
-            return;
+        if !self.bytes.is_empty() {
+            let text = self.fonts.decode(self.group.font, &std::mem::take(&mut self.bytes));
+            self.write(&text);
         }
-        let bytes = std::mem::take(&mut self.bytes);
-        let charset = self.group.font.and_then(|font| self.fonts.get(&font).copied());
-        // Only a lone sign is taken for a picture, so that a wrong font loses no words.
-        if let (Some(SYMBOL_CHARSET), &[sign]) = (charset, bytes.trim_ascii()) {
-            return self.write(dingbat(sign).unwrap_or(&WINDOWS_1252.decode(&bytes).0));
-        }
-        let of_font = CHARSETS.iter().find(|(number, _)| Some(*number) == charset);
-        let code_page = of_font.and_then(|(_, page)| codepage::to_encoding(*page)).or(self.code_page);
-        self.write(&encoding::decode(&bytes, code_page.or(Some(WINDOWS_1252))));
     }
 
     fn unicode(&mut self, unit: u16) {
         match (self.high_surrogate.take(), unit) {
             (_, 0xd800..=0xdbff) => self.high_surrogate = Some(unit),
-            (_, 0xf020..=0xf0ff) => self.write(dingbat(unit as u8).unwrap_or("•")),
+            (_, 0xf020..=0xf0ff) => self.write(self.fonts.sign(self.group.font, unit as u8)),
             (Some(high), _) => self.write(&String::from_utf16_lossy(&[high, unit])),
             (None, _) => self.write(&String::from_utf16_lossy(&[unit])),
         }
     }
 
     fn write(&mut self, text: &str) {
-        let Group { is_ignored, is_hidden, is_struck_out, is_deleted, .. } = self.group;
-        if !(is_ignored || is_hidden || is_struck_out || is_deleted) {
-            self.lines.spaced(text);
+        let Group { purpose, is_hidden, is_struck_out, is_deleted, font, .. } = self.group;
+        match purpose {
+            Purpose::FontName => self.fonts.set_name(font, text),
+            Purpose::Instruction => self.field.instruction += text,
+            Purpose::Choice => self.field.choices.last_mut().into_iter().for_each(|choice| *choice += text),
+            _ if is_hidden || is_struck_out || is_deleted => {}
+            // Word offers a box as a bullet, which denies nothing.
+            Purpose::Marker if matches!(text.trim(), "☐" | "o") => self.lines.spaced("• "),
+            Purpose::Note | Purpose::Marker => self.lines.spaced(text),
+            Purpose::Nothing => {}
         }
-    }
-}
-
-/// The boxes and bullets of the fonts Wingdings and Symbol.
-fn dingbat(sign: u8) -> Option<&'static str> {
-    match sign {
-        b'o' | b'p' | b'q' | b'r' | 0xa8 => Some("☐ "),
-        b'x' | 0xfd | 0xfe => Some("☒ "),
-        0xfc => Some("✓ "),
-        b'l' | b'n' | b'v' | 0xa7 | 0xb7 | 0xd8 => Some("• "),
-        _ => None,
     }
 }

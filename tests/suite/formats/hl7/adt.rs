@@ -47,12 +47,14 @@ fn movements_become_encounters() {
 #[test]
 fn merges_go_from_mrg_1_to_pid_3() {
     for event in ["A18", "A34", "A40", "A47"] {
-        for prior in ["6^^^GENERAL^MR", "6", "9^^^USA^SS~5^^^CLINIC^MR~6^^^GENERAL^MR"] {
+        for prior in ["6^^^GENERAL^MR", "6^^^GENERAL^MRN", "6", "9^^^USA^SS~5^^^CLINIC^MR~6^^^GENERAL^MR"] {
             assert_eq!(read(adt(event, &format!("MRG|{prior}"))), ["GENERAL|6 into GENERAL|7"], "{event} {prior}");
         }
     }
     assert_eq!(read(adt("A40", "MRG|6\rPID|2||9\rMRG|8")), ["GENERAL|6 into GENERAL|7", "8 into 9"]);
     assert_eq!(read(adt("A47", "MRG|6^^^^SS")), ["no_note"]);
+    assert_eq!(read(adt("A40", "MRG|901~6").replace("||7^", "||900^^^STATE~7^")), ["GENERAL|6 into GENERAL|7"]);
+    assert_eq!(read(adt("A40", "MRG|901~6")), ["invalid_field"]);
     assert_eq!(read(adt("A40", "MRG|7")), ["no_note"]);
     assert_eq!(read_with("patient_authorities = ['GENERAL']", adt("A47", "MRG|6^^^CLINIC")), ["no_note"]);
     assert_eq!(read(adt("A40", "")), ["missing_field"]);

@@ -50,6 +50,17 @@ fn no_document_overwrites_another() {
         let [first, again, second] = ["Calm", "Calm", "Tense"].map(|text| id("T06", ids, text));
         assert!(first == again && first != second && first != "d1", "{ids}");
     }
+    assert_eq!(id("T04", "d1|d1", "Calm"), id("T06", "d1|d1", "Calm"));
+    assert_eq!(note(mdm("T06", "d1|||||||CA", &obx("TX", "Calm"))).note_id, id("T06", "d1", "Calm"));
+    assert_ne!(id("T08", "d1", "ADDENDUM: calm"), "d1");
+    let pointer = read(mdm("T10", "d2|d1", &(obx("TX", "See attached.") + &obx("RP", "https://example.org/d2"))));
+    assert!(pointer[0].starts_with("p1 d2#") && !pointer[0].contains("replaces") && pointer[1] == "body_elsewhere");
+    assert_ne!(note(mdm("T02", "d1", &obx("TX", "Calm")).replace("|2.5", "|2.5||part2")).note_id, "d1");
+    assert_eq!(read(mdm("T02", "d1", "OBX|1|TX|||Calm\rPID|1||p2\rOBX|1|TX|||Tense")), ["invalid_format"]);
+    let report = |observation: &str| note(oru(&format!("OBR|1||f1|c\r{observation}"))).note_id;
+    assert_ne!(report("OBX|1|TX|c&ADT||Calm"), report("OBX|1|TX|c||Calm"));
+    let placed = |day: &str| note(oru(&format!("OBR|1|o1||c|||{day}\rOBX|1|TX|||Calm"))).note_id;
+    assert_ne!(placed("20300101"), placed("20300102"));
     assert_ne!(id("T02", "", "Calm"), id("T02", "", "Tense"));
     let addendum = mdm("T06", "a1|d1", &obx("TX", "Calm"));
     assert_eq!(note(&addendum).note_id, "a1");
@@ -89,6 +100,9 @@ fn an_oru_gives_a_note_for_each_order_that_holds_one() {
         (order("c", "", "F") + &score + &prose, &["p1 f1/c: Wants to die"]),
         (order("c", "", "F") + "NTE|1||Calm", &["p1 f1/c: Calm"]),
         (order("c^Psychiatry consult", "TX", "F") + &prose, &["p1 f1/c: Wants to die"]),
+        (order("c^PHQ-9", "", "F") + &score + "NTE|1||Tearful", &["p1 f1/c: Tearful"]),
+        (order("c^Progress note", "", "F") + "NTE|1||Calm\r" + &obx("TX", "Signed"), &["p1 f1/c: Calm\nSigned"]),
+        (order("d", "", "F") + &score + "SPM|1\r" + &order("c", "", "F") + &prose, &["p1 f1/c: Wants to die"]),
         (order("c", "", "X"), &["p1 f1/c retracted"]),
         (order("c", "", "F") + &obx("ED", "^IM^TIFF^Base64^SUkqAA=="), &["unsupported_format"]),
         (order("c", "CH", "F") + &obx("TX", "Sample was slightly haemolysed"), &["no_note"]),

@@ -17,6 +17,8 @@ fn escapes_are_undone_and_look_alikes_are_kept() {
         (r"4\10 then 6\10\.br\and\or\", "4\\10 then 6\\10\nand\\or\\"),
         (r"Prozac\Zoloft\Xanax\ A&O x3, 10^3", r"Prozac\Zoloft\Xanax\ A&O x3, 10^3"),
         ("anxious | wants to die", "anxious | wants to die"),
+        ("anxious || wants to die|soon", "anxious || wants to die|soon"),
+        ("Screening\nPHQ|22|severe\nBHS---\nlast line", "Screening\nPHQ|22|severe\nBHS---\nlast line"),
         ("first line\nMSE\n\nlast line", "first line\nMSE\n\nlast line"),
     ] {
         assert_eq!(text(&obx("FT", sent)), read);
@@ -27,6 +29,9 @@ fn escapes_are_undone_and_look_alikes_are_kept() {
 fn segments_and_repetitions_are_lines() {
     let segments = [obx("TX", "one~two"), obx("TX", ""), obx("NM", "5"), obx("ST", "three"), "NTE|1||four\r".into()];
     assert_eq!(text(&segments.concat()), "one\ntwo\n\nthree\nfour");
+    assert_eq!(text("OBX|1|TX|||a | b || c d\rNTE|1||e | f g|RE^A remark"), "a | b || c d\ne | f g");
+    assert_eq!(text(&(obx("CF", "one") + &obx("TX", r"{\rtf1 two\par three}"))), "one\n\ntwo\nthree");
+    assert_eq!(text(&obx("CE", "Wants to kill himself")), "Wants to kill himself");
     assert_eq!(text("OBX|1|TX|||wants to\rADD| die||||||F"), "wants to die");
     assert_eq!(text(&(obx("TX", "kept") + "OBX|2|TX|||wrong patient||||||W")), "kept");
     let named = "OBX|1|TX|f^Family history||Suicide~Mania\rOBX|2|TX|s^Insomnia||No";
@@ -43,6 +48,7 @@ fn data_in_any_encoding_and_in_pieces() {
         obx("ED", &format!("^text^plain^Base64^{}", &whole[..5])) + &obx("ED", &format!("^^^^{}", &whole[5..])),
         obx("ED", &format!("^text^plain^Base64^{}~^text^plain^Base64^{}", base64("Reports "), base64("insomnia."))),
         obx("ED", &format!("^text^plain^Hex^{}", hex::encode("Reports insomnia."))),
+        obx("TX", &format!("^text^plain^Base64^{whole}")),
         obx("ED", "^text^plain^A^Reports insomnia."),
         obx("ED", &format!("^application^msword^Base64^{}", base64(rtf("Reports insomnia.")))),
     ] {
@@ -74,6 +80,8 @@ fn any_framing_line_end_and_delimiters() {
         format!("FHS|^~\\&|EHR\rBHS|^~\\&\r{first}BTS|1\rBHS|^~\\&\r{second}BTS|1\rFTS|2").into(),
         both.replace('|', "#").replace('^', "$").replace('~', "*").replace('\\', "!").into(),
         both.replace("^~\\&", "^~\\&#").into(),
+        format!("{}{second}", first.trim_end()).into(),
+        format!("\x02{first}\x03\x02{second}\x03").into(),
         utf16(&both),
         windows_1252(&both),
     ] {
@@ -95,4 +103,24 @@ fn a_bad_message_is_named_by_its_line_and_costs_only_itself() {
     assert!(cause("", &file).starts_with("5: `TXA-4` must be a time"));
     assert_eq!(read_file("", "a", &file).items.len(), 2);
     assert_eq!(read(format!("Export of Monday\r{good}")), ["p1 d1: Calm", "invalid_format"]);
+}
+
+#[test]
+fn data_that_is_cut_anywhere_is_joined_and_two_documents_are_not() {
+    let data =
+        |pieces: &[&str]| pieces.iter().map(|piece| obx("ED", &format!("^^^Base64^{piece}"))).collect::<String>();
+    let whole = base64("Denies pain. Wants to die.\nSlept.");
+    for cut in 1..whole.len() {
+        assert_eq!(text(&data(&[&whole[..cut], &whole[cut..]])), "Denies pain. Wants to die.\nSlept.", "{cut}");
+    }
+    for first in ["Denies pain", "Denies pains"] {
+        assert_eq!(
+            text(&(data(&[&base64(first), &base64("Suicidal")]) + "NTE|1||Seen")),
+            format!("{first}\n\nSuicidal\n\nSeen")
+        );
+    }
+    let [calm, pdf] = ["Calm", "%PDF-1.7"].map(base64);
+    for pieces in [[&*calm, &pdf], [&*pdf, &calm]] {
+        assert_eq!(read(mdm("T02", "d1", &data(&pieces))), ["p1 d1: Calm", "unsupported_format"]);
+    }
 }
