@@ -101,3 +101,9 @@ pub(super) fn derived(stem: &str, parts: &[&str]) -> String {
     let hash = digest::fingerprint(16, [stem].iter().chain(parts));
     format!("{}#{hash}", &stem[..stem.floor_char_boundary(LONGEST_ID - hash.len() - 1)])
 }
+
+/// A name that many notes or lines repeat, cut to the length of an id.
+pub(super) fn shortened(name: impl AsRef<str>) -> String {
+    let name = name.as_ref();
+    name[..name.floor_char_boundary(LONGEST_ID)].to_owned()
+}

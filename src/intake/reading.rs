@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::identity::{self, LONGEST_ID};
+use super::identity::{self, shortened};
 use super::{Item, Options, Outcome, Rejection, Skip, body};
 use crate::{News, Note, Update};
 
@@ -142,8 +142,4 @@ impl<'a> Reading<'a> {
     fn usual_id(&self, patient_id: String) -> String {
         self.options.patients.get(&patient_id).cloned().unwrap_or(patient_id)
     }
-}
-
-fn shortened(name: String) -> String {
-    name[..name.floor_char_boundary(LONGEST_ID)].to_owned()
 }

@@ -2,18 +2,23 @@
 
 mod narrative;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::identity::{self, Identifier};
 use super::time::Clock;
-use super::{Options, Reading, Reason, Rejection, body, byte_pattern};
+use super::{Options, Reading, Reason, Rejection, body, byte_pattern, pattern};
 use crate::Note;
 
 /// The parser compares each attribute of an element with all its others.
 const MOST_ATTRIBUTES: u32 = 200;
 
+/// It does the same with namespaces, for each element that declares one.
+const MOST_PREFIXES: usize = 50;
+
+static PREFIX: LazyLock<regex::Regex> = LazyLock::new(|| pattern(r"xmlns:[^\s=]+"));
 /// The first element, behind any declaration, comment or DOCTYPE.
 static ROOT: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
     byte_pattern(
@@ -107,6 +112,10 @@ fn with_prefixes(xml: &str) -> String {
 
 fn parse<'a>(xml: &'a str, options: &Options) -> Result<Document<'a>, Rejection> {
     // The library's own messages quote the document.
+    let mut prefixes = HashSet::new();
+    if PREFIX.find_iter(xml).any(|prefix| prefixes.insert(prefix.as_str()) && prefixes.len() > MOST_PREFIXES) {
+        return Err(Rejection::new(Reason::TooLarge, format!("the XML has more than {MOST_PREFIXES} namespaces")));
+    }
     let settings = ParsingOptions { attributes_limit: MOST_ATTRIBUTES, ..Default::default() };
     let document =
         Document::parse_with_options(xml.trim_start_matches('\u{feff}').trim_start(), settings).map_err(|error| {

@@ -78,6 +78,7 @@ fn report(resource: &Resource, reading: &mut Reading) -> Result<String, Rejectio
         }
         for result in targets(resource.get("result"), "Observation", resource) {
             let words = text(&result["valueString"]);
+            reading.spend(words.len())?;
             if words.split_whitespace().nth(FEWEST_WORDS - 1).is_some() {
                 texts.push(body::of_text(words, reading)?);
             }
@@ -122,7 +123,8 @@ fn attachment(attachment: &Value, resource: &Resource, reading: &mut Reading) ->
         ("", None, None) if !url.is_empty() => return Err(Rejection::elsewhere("the attachment's `url`")),
         (data, ..) => (declared, data),
     };
-    reading.spend(data.len() / 4)?;
+    // Data that turns out not to be base64 has taken time too.
+    reading.spend(data.len() / 4 + media_type.len())?;
     let bytes = body::base64(data, "the attachment's `data`")?;
     body::of_bytes(&bytes, if media_type.is_empty() { declared } else { media_type }, reading)
 }

@@ -25,7 +25,7 @@ pub(super) fn read(resource: &Resource, reading: &mut Reading) -> Result<(), Rej
         return Ok(());
     }
     let id = resource.own_id()?;
-    let note = Note { note_type: types.first().map(|name| name.to_string()), ..header(resource)? };
+    let note = Note { note_type: types.first().map(identity::shortened), ..header(resource)? };
     if is_retracted {
         return reading.note(Note { note_id: id.ok_or_else(|| Rejection::missing("id"))?, retracted: true, ..note });
     }

@@ -9,6 +9,9 @@ use super::{list, text};
 use crate::intake::identity::{self, Identifier, MOST_IDENTIFIERS};
 use crate::intake::{Options, Rejection};
 
+/// Each reference to an entry parses its URL again.
+const LONGEST_URL: usize = 2048;
+
 /// A resource, and its address in its Bundle.
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a> {
@@ -20,7 +23,8 @@ pub(super) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(entry: &'a Value, bundle_type: &str) -> Self {
-        let (resource, url) = (&entry["resource"], text(&entry["fullUrl"]));
+        let (resource, url) =
+            (&entry["resource"], entry["fullUrl"].as_str().filter(|url| url.len() <= LONGEST_URL).unwrap_or_default());
         let has_other_id = url.strip_prefix("urn:uuid:").is_some_and(|uuid| resource["id"] != uuid);
         Self { resource, url, is_local: has_other_id && matches!(bundle_type, "document" | "message") }
     }

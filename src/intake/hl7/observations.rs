@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::message::{Segment, Value};
+use crate::intake::identity::shortened;
 use crate::intake::pattern;
 
 /// How many bare field delimiters a text may hold.
@@ -75,7 +76,7 @@ impl<'a> Observation<'a> {
         Self {
             kind,
             value: obx.fields(5, 1 + more),
-            name: obx.field(3).component(2).code(),
+            name: shortened(obx.field(3).component(2).code()),
             is_addendum: obx.field(3).component(1).subcomponent(2).code() == "ADT",
             is_withdrawn: matches!(&*obx.field(11 + more).code(), "D" | "W"),
         }
@@ -97,12 +98,14 @@ impl<'a> Observation<'a> {
 
 /// How many field delimiters the text holds unescaped. They push the status, OBX-11, to the right.
 fn bare_delimiters(obx: &Segment, kind: Kind) -> usize {
-    if STATUSES.contains(&obx.field(11).raw) {
+    if STATUSES.contains(&obx.field(11).raw.trim()) {
         return 0;
     }
     let later: Vec<Value> = obx.fields_from(6).take(MOST_BARE_DELIMITERS).collect();
-    let by_status = later.windows(5).skip(1).position(|five| five[3].is_empty() && STATUSES.contains(&five[4].raw));
-    let by_prose = || later.iter().rposition(|field| is_prose(*field)).map_or(0, |last| last + 1);
+    let by_status =
+        later.windows(5).skip(1).position(|five| five[3].is_empty() && STATUSES.contains(&five[4].raw.trim()));
+    let gap = later.windows(3).position(|three| three.iter().all(|field| field.is_empty())).unwrap_or(later.len());
+    let by_prose = || later[..gap].iter().rposition(|field| is_prose(*field)).map_or(0, |last| last + 1);
     // Text has no units, but a result in ST may.
     let by_filled = later.iter().take_while(|field| !field.is_empty()).count();
     by_status.unwrap_or_else(|| if kind == Kind::Text { by_prose().max(by_filled) } else { 0 })

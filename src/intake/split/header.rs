@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::rows::{LINE_ENDS, Place};
+use super::rows::Place;
+use super::source::LINE_ENDS;
 use crate::intake::{Options, Rejection, encoding, json};
 
 /// A title above the header has no more lines.

@@ -14,7 +14,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use header::Header;
 use regex::bytes::Regex;
 use serde::de::IgnoredAny;
-use source::{Reader, Source};
+use source::{LINE_ENDS, Reader, Source};
 
 use super::{Options, Reason, Rejection, avro, body, byte_pattern};
 
@@ -124,7 +124,7 @@ fn parts<'a>(
     head.set_position(skipped as u64);
     let mut reader: Reader = Box::new(head.chain(reader));
     Ok(match format {
-        Format::JsonLines => Box::new(json::lines(Source::new(reader, b"\n", limit))),
+        Format::JsonLines => Box::new(json::lines(Source::new(reader, LINE_ENDS, limit))),
         Format::JsonDocument => {
             let mut bytes = Vec::new();
             reader.read_to_end(&mut bytes)?;
@@ -132,7 +132,7 @@ fn parts<'a>(
         }
         Format::Hl7 => Box::new(hl7::Messages::new(Source::new(reader, hl7::LINE_ENDS, limit))),
         Format::Table(header, _) => {
-            Box::new(rows::Rows::new(Source::new(reader, rows::LINE_ENDS, limit), header, lines_above, options))
+            Box::new(rows::Rows::new(Source::new(reader, LINE_ENDS, limit), header, lines_above, options))
         }
         Format::Document => whole(reader, limit, Content::Document)?,
     })
@@ -214,7 +214,7 @@ fn read_filled_line(
     let mut start = head.len();
     loop {
         let more = reader.fill_buf()?;
-        let end = more.iter().position(|byte| b"\r\n".contains(byte));
+        let end = more.iter().position(|byte| LINE_ENDS.contains(byte));
         let length = end.map_or(more.len(), |end| end + 1);
         head.extend_from_slice(&more[..length]);
         reader.consume(length);

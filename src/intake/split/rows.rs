@@ -13,7 +13,6 @@ use super::source::{Line, Source};
 use super::{Content, Part};
 use crate::intake::{Options, Reason, Rejection};
 
-pub(super) const LINE_ENDS: &[u8] = b"\r\n";
 /// How often, on average, a byte may be read again after a bad row took it in. This keeps the time linear.
 const MOST_READINGS: usize = 20;
 

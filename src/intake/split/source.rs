@@ -4,6 +4,8 @@ use std::io::{self, BufRead};
 
 use crate::intake::Rejection;
 
+pub(super) const LINE_ENDS: &[u8] = b"\r\n";
+
 pub(super) type Reader<'a> = Box<dyn BufRead + Send + 'a>;
 
 pub(super) struct Line {
@@ -46,7 +48,7 @@ impl<'a> Source<'a> {
         loop {
             let buffer = reader.fill_buf()?;
             let end = match *self.ends {
-                [only] => memchr::memchr(only, buffer),
+                [one, other] => memchr::memchr2(one, other, buffer),
                 _ => buffer.iter().position(|byte| self.ends.contains(byte)),
             };
             let length = end.map_or(buffer.len(), |end| end + 1);

@@ -63,6 +63,7 @@ fn rtf_becomes_lines() {
             r"\intbl one\nestcell{\*\nesttableprops\nestrow}{\nonesttables\par}Fear\nestcell No\nestcell{\*\nesttableprops\nestrow}\cell\row",
             "one\nFear: No",
         ),
+        (r"one\par\pard\outlinelevel1 Today\par\pard two\par three", "one\n\nToday:\ntwo\nthree"),
         (r"\ansicpg1251 \'e4\'e0 {\fonttbl{\f1\fcharset128 A;}}\f1\'82\'a0", "да あ"),
         (r"Is {\strike not }{\v never }{\deleted hardly }sad\v x\v0 .", "Is sad."),
         (r"{\pict\bin3 }}}ffd8}{\field{\*\fldinst LINK}{\fldrslt Calm}}", "Calm"),

@@ -28,6 +28,7 @@ fn json_notes_in_any_wrapping() {
     for name in ["a.jsonl", "a.JSON", "a.txt", "a"] {
         for content in [
             lines.clone().into(),
+            lines.replace('\n', "").into(),
             utf16(&lines),
             windows_1252(&lines),
             [gzip(format!("{FIRST}\n")), gzip(SECOND)].concat(),

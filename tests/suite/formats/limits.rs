@@ -45,6 +45,16 @@ fn nesting() {
 }
 
 #[test]
+fn what_would_be_repeated_without_end() {
+    let declarations =
+        |count: usize| (0..count).map(|number| format!(" xmlns:a{number}='{number}'")).collect::<String>();
+    let spaces = format!("<text{}>{}</text>", declarations(1000), format!("<br{}/>", declarations(1)).repeat(1000));
+    assert_eq!(read_with("", cda("", &section(&spaces))), ["too_large"]);
+    let named = format!("OBX|1|TX|^a||one\rOBX|2|ED|^{}||{}", "b".repeat(9000), "^^^Base64^YQ==~".repeat(100));
+    assert!(read_with("", mdm("T02", "d1", &named))[0].len() < 30_000);
+}
+
+#[test]
 fn expansion() {
     let (settings, bomb) = ("largest_record = 100_000", gzip(vec![b'\n'; 5_000_000]));
     assert_eq!(read_with(settings, &bomb), ["too_large"]);

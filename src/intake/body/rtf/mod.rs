@@ -103,6 +103,7 @@ struct Group {
     purpose: Purpose,
     is_starred: bool,
     is_apart: bool,
+    is_heading: bool,
     is_hidden: bool,
     is_struck_out: bool,
     is_deleted: bool,
@@ -170,6 +171,12 @@ impl Document {
                 group.is_apart = true;
                 self.lines.gap(Gap::Line);
             }
+            "outlinelevel" if number < Some(9) => {
+                group.is_heading = true;
+                self.lines.gap(Gap::Paragraph);
+            }
+            "pard" => group.is_heading = false,
+            "par" if group.is_heading && !self.lines.is_in_row() => self.lines.end_heading(),
             other => self.layout(other),
         }
     }

@@ -82,6 +82,8 @@ fn any_framing_line_end_and_delimiters() {
         both.replace("^~\\&", "^~\\&#").into(),
         format!("{}{second}", first.trim_end()).into(),
         format!("\x02{first}\x03\x02{second}\x03").into(),
+        both.replace("|F\r", "|F \r  \r").into(),
+        both.replace("|F\r", "|Final|||||Dr Rao\r").into(),
         utf16(&both),
         windows_1252(&both),
     ] {
