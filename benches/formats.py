@@ -111,10 +111,11 @@ def main() -> None:
             print(f"| {name} | {speed:,.0f} | {timing.seconds:.2f} | {timing.peak_megabytes:.0f} |", flush=True)
         return
     inputs = {f"{20 * len(texts):,} notes": 20 * texts} | {name: [text] for name, text in list(notes.items())[1:]}
-    print(f"| seconds, peak MB | {' | '.join(inputs)} |\n{'| --- ' * (len(inputs) + 1)}|")
+    print(f"| seconds | {' | '.join(inputs)} | peak MB |\n{'| --- ' * (len(inputs) + 2)}|")
     for name in FORMATS:
         timings = [measure([arguments.binary, "split"], name, texts, arguments.runs) for texts in inputs.values()]
-        print(f"| {name} | {' | '.join(f'{t.seconds:.2f}, {t.peak_megabytes:.0f}' for t in timings)} |", flush=True)
+        seconds = " | ".join(f"{timing.seconds:.2f}" for timing in timings)
+        print(f"| {name} | {seconds} | {max(timing.peak_megabytes for timing in timings):.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::json::binary::{Scales, gather_scales};
 use super::registry::Registry;
+use super::split::expansion::Bound;
 use super::split::{Content, Part};
 use super::{Options, Rejection, json};
 
@@ -62,17 +63,22 @@ pub(super) fn unframe(bytes: &[u8], registry: &Registry, options: &Options) -> R
 }
 
 /// The records of an Avro file, each with its number in place of a line.
-pub(super) fn records<'a>(source: impl Read + Send + 'a) -> Result<impl Iterator<Item = Part> + Send + 'a, Rejection> {
+pub(super) fn records<'a>(
+    source: impl Read + Send + 'a,
+    bound: Bound,
+) -> Result<impl Iterator<Item = Part> + Send + 'a, Rejection> {
     let damaged = || {
         Rejection::damaged(
             "the Avro file is damaged here, or packed other than by deflate or snappy; the rest was not read",
         )
     };
-    let records = Reader::new(source).map_err(|_| damaged())?;
+    let records = Reader::new(bound.count(source)).map_err(|_| damaged())?;
     let scales = Schemas::new(vec![records.writer_schema().clone()]).scales;
-    Ok(records.zip(1..).map(move |(record, number)| {
-        let content = record.map(|record| Content::Json(to_json(record, "", &scales).to_string().into_bytes()));
-        Part { line: Some(number), content: content.map_err(|_| damaged()) }
+    Ok(records.zip(1..).scan(Some(bound), move |bound, (record, number)| {
+        let json = record.map(|record| to_json(record, "", &scales).to_string().into_bytes());
+        let allowed = bound.as_mut()?.allow(json.as_ref().map_or(0, Vec::len));
+        bound.take_if(|_| allowed.is_err());
+        Some(Part { line: Some(number), content: allowed.and(json.map(Content::Json).map_err(|_| damaged())) })
     }))
 }
 

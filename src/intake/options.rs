@@ -37,7 +37,7 @@ pub struct Options {
     pub largest_record: usize,
     /// The most levels of JSON, XML, RTF groups or HTML tables.
     pub deepest_nesting: usize,
-    /// How many times its own size a gzip file may expand to, once that is more than `largest_record`.
+    /// How many times its own size a gzip or Avro file may expand to, once that is more than `largest_record`.
     pub most_expansion: u64,
     /// The schema registry, for Avro.
     pub registry_url: Option<String>,

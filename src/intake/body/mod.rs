@@ -18,7 +18,7 @@ use regex::bytes::Regex;
 
 pub(super) use repeats::{is_pointer, joined};
 
-use super::split::gzip;
+use super::split::expansion::is_gzip;
 use super::{Reading, Reason, Rejection, byte_pattern, cda, encoding};
 
 const BASE64: GeneralPurpose =
@@ -55,7 +55,7 @@ pub(super) fn of_text(text: &str, reading: &mut Reading) -> Result<String, Rejec
 pub(super) fn of_bytes(bytes: &[u8], media_type: &str, reading: &mut Reading) -> Result<String, Rejection> {
     reading.unwrapping(bytes.len(), |reading| {
         let media_type = media_type.to_lowercase();
-        if gzip::is_gzip(bytes) {
+        if is_gzip(bytes) {
             return of_packed(MultiGzDecoder::new(bytes), &media_type, reading);
         }
         if rtf::is_rtf(bytes) {

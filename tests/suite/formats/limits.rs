@@ -63,6 +63,12 @@ fn expansion() {
     assert_eq!(read_file(settings, "a.gz", gzip(&lines)).into_result().unwrap().len(), 5000);
     assert!(cause(&format!("{settings}\nmost_expansion = 2"), gzip(&lines)).contains("limit of 2 times"));
 
+    // Records that take no bytes at all.
+    let schema = r#"{"type": "record", "name": "Empty", "fields": []}"#;
+    let empties = wrappers::avro_file(schema, vec![apache_avro::types::Value::Record(Vec::new()); 60_000]);
+    let rejections = read_file(settings, "a", empties).rejections;
+    assert!(rejections.len() < 60_000, "{}", rejections.len());
+
     let binary = json!({"resource": {"resourceType": "Binary", "id": "b", "data": base64("x".repeat(30_000))}});
     let owner =
         json!({"resource": {"resourceType": "DocumentReference", "content": [{"attachment": {"url": "Binary/b"}}]}});

@@ -78,7 +78,7 @@ fn while_the_registry_is_down_notes_wait_and_the_service_can_stop() {
 fn a_note_that_outlasts_the_poll_interval_does_not_cost_the_consumer_its_group() {
     let site = Site::new(&BROKER, "long").with("LIBRDKAFKA__MAX_POLL_INTERVAL_MS", "6000");
     let site = site.with("LIBRDKAFKA__SESSION_TIMEOUT_MS", "6000");
-    let text = "Reports poor sleep and low mood since her mother died last spring.~".repeat(6000);
+    let text = "Reports poor sleep and low mood since her mother died last spring.~".repeat(8000);
     site.send(&mdm("T02", "d1", &obx("TX", &text)));
     let mut service = site.start();
     service.until_notes(1);
