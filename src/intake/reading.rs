@@ -100,7 +100,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Takes the note that `read` gives if it has text: a message without any must not blank an earlier version.
-    /// Says whether the note can stand in for others.
+    /// Says whether what it replaces is retracted, which is so unless its own text could not be read.
     pub fn note_with_body(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<Note, Rejection>,
@@ -115,10 +115,14 @@ impl<'a> Reading<'a> {
         if !note.text.trim().is_empty() {
             return self.note(note).map(|()| is_whole);
         }
-        if self.count() == before {
-            self.skip(Skip::NoBody);
+        match note.replaces.take().filter(|parent| *parent != note.note_id) {
+            _ if self.count() > before => Ok(false),
+            Some(parent) => self.note(Note { note_id: parent, retracted: true, ..note }).map(|()| true),
+            None => {
+                self.skip(Skip::NoBody);
+                Ok(false)
+            }
         }
-        Ok(false)
     }
 
     pub fn update(&mut self, patient_id: String, [time, updated]: [Option<DateTime<Utc>>; 2], mut news: News) {

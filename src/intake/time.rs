@@ -26,13 +26,18 @@ const PLAIN_DATES: [&str; 12] = [
 ];
 const MONTH_FIRST: [&str; 3] = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
 const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"];
-const TIMES: [&str; 5] = ["%I:%M:%S%.f %p", "%I.%M.%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const TIMES: [&str; 6] = ["%I:%M:%S%.f %p", "%I.%M.%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", "%H%M"];
 
 const A_TIME: &str = "a time such as 2030-01-31T14:05:00-05:00";
 const AN_ORDER: &str = "written with its whole year first, or `intake.date_order` must say whether 01/02 is in January";
 
 static COMPACT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?-u)\A(\d{4})(?:-?(\d\d)(?:(\d\d)[T ]?(\d\d)?(\d\d)?(\d\d)?(\.\d+|\d{3})?)?)? ?(Z|[+-]\d\d:?\d\d)?\z")
+});
+
+/// "Thu Jan 31 14:05:00 EST 2030", from C and Java.
+static YEAR_LAST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?-u)\A[A-Z][a-z]{2} (?<date>[A-Z][a-z]{2} +\d+) (?<time>[\d:]{8}[ -~]*) (?<year>\d{4})\z")
 });
 
 /// The order of the first two numbers in 01/02/2030.
@@ -59,7 +64,11 @@ impl TryFrom<String> for Zone {
     type Error = &'static str;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
-        let zone = name.parse().map(Self::Named).ok().or_else(|| offset(&name).map(Self::Fixed));
+        let zone = name
+            .parse()
+            .map(Self::Named)
+            .ok()
+            .or_else(|| offset(&name).filter(|_| name.contains(['+', '-'])).map(Self::Fixed));
         zone.ok_or("expected a zone such as America/Chicago, or an offset such as -06:00")
     }
 }
@@ -83,7 +92,7 @@ pub(crate) struct Stamp {
 impl Stamp {
     /// Reads any spelling but a count since 1970. An error says what the text must be.
     pub fn parse(text: &str, order: Option<DateOrder>) -> Result<Self, &'static str> {
-        let text = text.trim();
+        let text = &*YEAR_LAST.replace(text.trim(), "$date $year $time");
         let stamp = match DateTime::<FixedOffset>::from_str(text) {
             Ok(time) => Some(Self { local: time.naive_local(), offset: Some(*time.offset()) }),
             Err(_) if COMPACT.is_match(text) => Self::compact(text),
@@ -158,6 +167,11 @@ fn date(text: &str, order: Option<DateOrder>) -> Result<(NaiveDate, &str), &'sta
 
 fn offset(text: &str) -> Option<FixedOffset> {
     let text = text.to_uppercase();
+    // The names that RFC 2822 knows. Others, such as IST, stand for several zones.
+    if let Some(index) = ["EDT", "EST", "CDT", "CST", "MDT", "MST", "PDT", "PST"].iter().position(|name| *name == text)
+    {
+        return FixedOffset::west_opt(3600 * (4 + (index as i32 + 1) / 2));
+    }
     let digits = ["UTC", "GMT", "Z"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(&text);
     match digits.len() {
         0 => FixedOffset::east_opt(0),

@@ -2,6 +2,8 @@
 
 use super::table::Table;
 
+const SHORTEST_WRAPPED_LINE: usize = 45;
+
 /// What lies between two words.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::intake) enum Gap {
@@ -73,6 +75,8 @@ impl Lines {
         }
         // An empty line would cut a list off from the "Denies:" that leads into it.
         let goes_on = self.text.ends_with(':') && self.marker.is_some() || word.starts_with(['-', '•', '·']);
+        let goes_on =
+            goes_on || self.gap == Gap::Paragraph && self.is_wrapped() && word.starts_with(char::is_lowercase);
         self.text += match std::mem::take(&mut self.gap) {
             _ if self.text.is_empty() => "",
             Gap::None => "",
@@ -82,6 +86,12 @@ impl Lines {
         };
         self.text.extend(self.marker.take());
         self.text += word;
+    }
+
+    /// Whether the last line is long and unfinished, as where each line of wrapped text is a paragraph.
+    fn is_wrapped(&self) -> bool {
+        let length = self.text.bytes().rev().take(SHORTEST_WRAPPED_LINE).take_while(|&byte| byte != b'\n').count();
+        length == SHORTEST_WRAPPED_LINE && self.text.ends_with(|c: char| c.is_alphabetic() || c == ',')
     }
 
     /// Asks for at least this gap before the next word.
@@ -171,7 +181,7 @@ impl Lines {
         let header = open.header.take().filter(|header| row.has_names && header.end == bounds[0]);
         let start = header.map_or(own_start, |header| header.start);
         self.text.replace_range(start.., &row.text);
-        open.header = is_header.then_some(start..self.text.len());
+        open.header = row.may_ask.then_some(start..self.text.len());
     }
 
     pub fn end_table(&mut self) {

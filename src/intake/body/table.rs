@@ -1,5 +1,13 @@
 //! Writes a table's row as the line of a typed form, so that an answer stays with its question.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::intake::pattern;
+
+static DANGER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i:suicid|homicid|self.?harm)|\b[SH]I\b"));
+
 const LONGEST_LABEL: usize = 100;
 const LONGEST_COLUMN_NAME: usize = 40;
 const TICKS: [&str; 8] = ["X", "x", "✓", "✔", "☒", "☑", "■", "[x]"];
@@ -13,11 +21,16 @@ const ANSWERS: [&str; 16] = [
 pub(super) struct Table {
     /// The names of the columns, from the latest row that gave them.
     columns: Vec<String>,
+    /// The top row, or the latest header.
+    questions: Vec<String>,
     has_header: bool,
+    has_rows: bool,
 }
 
 pub(super) struct Row {
     pub text: String,
+    /// Whether it may hold the questions of the row below.
+    pub may_ask: bool,
     /// Whether it repeats the names of the columns, so that the header need not stand by itself.
     pub has_names: bool,
 }
@@ -29,28 +42,37 @@ impl Table {
         let names_answers = !has_marks
             && filled().filter(|cell| is_answer(cell)).count() > 1
             && cells.windows(2).all(|two| two[0] != two[1]);
-        // A row of answers that starts with a date or with an answer has its questions in the header.
+        // The questions are in the top row if the answers start with a date or an answer, or if it names a danger.
         let is_unlabelled = cells.first().is_some_and(|first| {
             is_answer(first) || first.starts_with(|c: char| c.is_ascii_digit()) && first.contains(['/', '-'])
         });
-        if !is_header
-            && self.has_header
-            && is_unlabelled
-            && cells.len() == self.columns.len()
-            && filled().any(is_answer)
+        let is_below_questions = !is_header && cells.len() == self.questions.len() && filled().any(is_answer);
+        // Without header cells, "Risk | Suicide" is a question and its answer.
+        let is_about_danger =
+            |(question, cell): (&String, &&str)| self.has_header && is_answer(cell) && DANGER.is_match(question);
+        let asks_itself = || cells.iter().any(|cell| DANGER.is_match(cell));
+        if is_below_questions
+            && (is_unlabelled || self.questions.iter().zip(cells).any(is_about_danger))
+            && !asks_itself()
         {
-            let lines = self.columns.iter().zip(cells).filter(|(_, cell)| !cell.is_empty());
+            let lines = self.questions.iter().zip(cells).filter(|(_, cell)| !cell.is_empty() || !self.has_header);
             let lines: Vec<_> = lines.map(|(name, cell)| line(&[name, cell])).collect();
-            return Row { text: lines.join("\n"), has_names: true };
+            return Row { text: lines.join("\n"), may_ask: false, has_names: true };
+        }
+        let is_first = !std::mem::replace(&mut self.has_rows, true);
+        let are_labels = !has_marks && !filled().any(is_answer) && cells.iter().all(|cell| is_label(cell));
+        let may_ask = (is_header || is_first && are_labels) && cells.iter().all(|cell| cell.len() <= LONGEST_LABEL);
+        if may_ask {
+            (self.questions, self.has_header) = (cells.iter().map(|cell| cell.to_string()).collect(), is_header);
         }
         if is_header || names_answers {
             let name = |cell: &&str| if cell.len() <= LONGEST_COLUMN_NAME { cell.to_string() } else { String::new() };
-            (self.columns, self.has_header) = (cells.iter().map(name).collect(), is_header);
+            self.columns = cells.iter().map(name).collect();
         }
         // "Diagnosis: Age" would be taken for a heading, and end the family history that the table is in.
         let text =
             if is_header { filled().collect::<Vec<_>>().join(" | ") } else { line(&self.with_ticks_named(cells)) };
-        Row { text, has_names: false }
+        Row { text, may_ask, has_names: false }
     }
 
     /// In a grid of answers, a tick means the name of its column. A header may lack the column of the questions.

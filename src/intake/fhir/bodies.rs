@@ -10,14 +10,14 @@ use crate::intake::{Reading, Rejection};
 /// A result with fewer words is a value.
 const FEWEST_WORDS: usize = 3;
 
-pub(super) fn text_of(resource: &Resource, reading: &mut Reading) -> Result<String, Rejection> {
+pub(super) fn text_of(resource: &Resource, is_note: bool, reading: &mut Reading) -> Result<String, Rejection> {
     match resource.entry.kind() {
         "DocumentReference" => Ok(attachments(
             list(resource.get("content")).iter().map(|content| &content["attachment"]),
             resource,
             reading,
         )),
-        "DiagnosticReport" => report(resource, reading),
+        "DiagnosticReport" => report(resource, is_note, reading),
         "Composition" => composition(resource, reading),
         _ => attachment(resource.entry.resource, resource, reading),
     }
@@ -57,6 +57,10 @@ fn sections<'a>(
         for binary in targets(&section["entry"], "Binary", resource) {
             texts.extend(reading.attempt(None, |reading| attachment(binary, resource, reading)));
         }
+        let links = list(&section["entry"]).iter().map(|entry| text(&entry["reference"]));
+        if links.into_iter().any(|url| url.contains("Binary/") && resource.scope.find(url, resource.entry).is_none()) {
+            reading.reject(Rejection::elsewhere("a section's `entry`"));
+        }
         let (text, name) = (body::joined(texts), codes(&section["code"]).first().copied().unwrap_or_default());
         lines.heading(section["title"].as_str().unwrap_or(name));
         lines.gap(Gap::Line);
@@ -67,13 +71,13 @@ fn sections<'a>(
 }
 
 /// The form, the narrative, the results in words and the conclusion, each if it adds something.
-fn report(resource: &Resource, reading: &mut Reading) -> Result<String, Rejection> {
+fn report(resource: &Resource, is_note: bool, reading: &mut Reading) -> Result<String, Rejection> {
     let mut texts = vec![attachments(list(resource.get("presentedForm")), resource, reading)];
     let conclusion = body::of_text(text(resource.get("conclusion")), reading)?;
     let is_all_there_is =
         conclusion.is_empty() && ["result", "presentedForm"].iter().all(|name| resource.get(name).is_null());
     if texts[0].is_empty() {
-        if resource.get("text.status") == "additional" || is_all_there_is {
+        if resource.get("text.status") == "additional" || is_all_there_is || is_note {
             texts.push(narrative(resource.entry.resource, reading)?);
         }
         for result in targets(resource.get("result"), "Observation", resource) {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::references::identifier;
 use super::{Resource, Time, bodies, codes, list, text};
 use crate::Note;
-use crate::intake::laboratory::is_laboratory;
+use crate::intake::laboratory::{is_laboratory, names_a_note};
 use crate::intake::{Reading, Rejection, identity};
 
 pub(super) fn read(resource: &Resource, reading: &mut Reading) -> Result<(), Rejection> {
@@ -14,8 +14,8 @@ pub(super) fn read(resource: &Resource, reading: &mut Reading) -> Result<(), Rej
     let is_report = kind == "DiagnosticReport";
     let types = codes(resource.get(if is_report { "code" } else { "type" }));
     let categories = codes(resource.get("category"));
-    let is_note = |name: &&str| name.to_lowercase().contains("note");
-    if is_report && categories.iter().any(|code| is_laboratory(code)) && !categories.iter().chain(&types).any(is_note) {
+    let is_note = categories.iter().chain(&types).any(|name| names_a_note(name));
+    if is_report && categories.iter().any(|code| is_laboratory(code)) && !is_note {
         return Ok(());
     }
     let statuses = ["status", "docStatus"].map(|name| text(resource.get(name)));
@@ -30,7 +30,7 @@ pub(super) fn read(resource: &Resource, reading: &mut Reading) -> Result<(), Rej
         return reading.note(Note { note_id: id.ok_or_else(|| Rejection::missing("id"))?, retracted: true, ..note });
     }
     let is_without_form = is_report && resource.get("presentedForm").is_null();
-    let words = is_without_form.then(|| bodies::text_of(resource, reading)).transpose()?;
+    let words = is_without_form.then(|| bodies::text_of(resource, is_note, reading)).transpose()?;
     if words.as_ref().is_some_and(String::is_empty) {
         return Ok(());
     }
@@ -38,7 +38,7 @@ pub(super) fn read(resource: &Resource, reading: &mut Reading) -> Result<(), Rej
     replaced.retain(|other| Some(other) != id.as_ref());
     let is_under_its_parent = related(resource, "appends")?.iter().any(|other| Some(other) == id.as_ref());
     let is_taken = reading.note_with_body(|reading| {
-        let text = words.map_or_else(|| bodies::text_of(resource, reading), Ok)?;
+        let text = words.map_or_else(|| bodies::text_of(resource, is_note, reading), Ok)?;
         let note_id = match id {
             Some(id) if !is_under_its_parent => id,
             id => identity::by_content(id.as_deref().unwrap_or(kind), note.time, &text),
@@ -58,14 +58,17 @@ fn header(resource: &Resource) -> Result<Note, Rejection> {
     let in_period = ends.map(|[start, end]| Ok::<_, Rejection>(within(start?, end?, written))).transpose()?.flatten();
     let effective = resource.time("effectiveDateTime")?.or(resource.time("effectiveInstant")?);
     let created = resource.clock.read("creation", text(&resource.get("content")[0]["attachment"]["creation"]))?;
+    let (time, changed) = (effective.or(in_period).or(written).or(created), resource.time("meta.lastUpdated")?);
     Ok(Note {
         patient_id: resource.id_of("Patient", first(&["subject", "securityContext"]))?,
         encounter_id: resource.id_of("Encounter", first(&["encounter", "context.encounter"]))?,
-        time: effective.or(in_period).or(written).or(created),
-        // DocumentReference.date stays the same in all versions, and must not hold a later one back.
-        updated: resource
-            .time("meta.lastUpdated")?
-            .or(written.filter(|_| resource.entry.kind() != "DocumentReference")),
+        time,
+        // Being marked as superseded must not undo the replacement that did it.
+        updated: if resource.get("status") == "superseded" {
+            written.or(time).or(changed)
+        } else {
+            changed.or(written)
+        },
         ..Note::default()
     })
 }

@@ -40,15 +40,27 @@ impl<'a> Entry<'a> {
     /// Its id on its server; else its first identifier; else the UUID that the Bundle gave it.
     pub fn name(&self, options: &Options) -> Option<Identifier> {
         let (own, has_identifier) = (self.address(), self.identifiers().next().is_some());
-        // Without an identifier, a patient's local id is all that two records can have in common.
-        let counts = !self.is_local || self.kind() == "Patient" && !has_identifier && !self.url.is_empty();
+        // Without an identifier, a local id is all that two records can have in common.
+        let counts = !self.is_local || self.kind() != "Composition" && !has_identifier && !self.url.is_empty();
         let id =
             Some(text(&self.resource["id"])).filter(|id| !id.is_empty() && counts).or(own.map(|address| address.id));
         let logical =
             |id| Address { base: own.map_or("", |address| address.base), kind: self.kind(), id }.name(options);
-        id.map(logical)
-            .or_else(|| self.identifiers().next())
-            .or_else(|| self.url.strip_prefix("urn:uuid:").map(logical))
+        id.map(logical).or_else(|| self.by_identifiers()).or_else(|| self.url.strip_prefix("urn:uuid:").map(logical))
+    }
+
+    /// Of a document's several identifiers, the first may be one that it shares, such as its account's.
+    fn by_identifiers(&self) -> Option<Identifier> {
+        let mut all: Vec<Identifier> = self.identifiers().collect();
+        if all.len() < 2
+            || matches!(self.kind(), "Patient" | "Encounter")
+            || !self.resource["masterIdentifier"].is_null()
+        {
+            return all.into_iter().next();
+        }
+        all.sort_by(|one, other| one.value.cmp(&other.value));
+        let parts: Vec<&str> = all.iter().flat_map(|id| [&*id.authority[0], &id.value]).collect();
+        Some(Identifier::new("", &identity::derived(self.kind(), &parts)))
     }
 
     pub fn identifiers(&self) -> impl Iterator<Item = Identifier> + use<'a> {

@@ -16,6 +16,7 @@ pub(super) fn read_encounter(resource: &Resource, reading: &mut Reading) -> Resu
             // Without a version's time, an old copy that comes late would take back the discharge.
             Visit { discharged: None, disposition: None, discharge_cancelled: updated.is_some(), ..visit(resource)? }
         }
+        "finished" => visit(resource).map(|visit| Visit { discharged: visit.discharged.or(updated), ..visit })?,
         _ => visit(resource)?,
     };
     let id = resource.own_id()?.ok_or_else(|| Rejection::missing("id"))?;

@@ -46,6 +46,9 @@ impl Notice<'_> {
         let indicator = pid.map(|pid| pid.field(30).code().to_uppercase()).unwrap_or_default();
         if indicator == "Y" || died.is_some() && indicator != "N" {
             reading.update(patient()?.id(options)?, [died, self.updated], News::Death { retracted: false });
+        } else if indicator == "N" && matches!(self.message.event, "A08" | "A13" | "A31") {
+            // A death that was recorded in error would silence the patient's alerts for good.
+            reading.update(patient()?.id(options)?, [None, self.updated], News::Death { retracted: true });
         }
         if let Some(visit) = self.visit()? {
             // Without a visit number, the time of admission is all that the messages of a stay share.
@@ -67,6 +70,10 @@ impl Notice<'_> {
                 || survivor.kind.is_empty()
                 || id.kind == survivor.kind
                 || is_usual(&id.kind) && is_usual(&survivor.kind)
+                || id.authority == survivor.authority
+                    && id.kind != "SS"
+                    && !id.authority[0].is_empty()
+                    && current.len() == 1
         };
         for mrg in self.segments.iter().filter(|segment| segment.name() == "MRG") {
             let given = [1, 4].map(|number| identifiers(mrg.field(number))).into_iter().find(|given| !given.is_empty());
@@ -101,7 +108,7 @@ impl Notice<'_> {
     fn visit(&self) -> Result<Option<Visit>, Rejection> {
         let (event, pv1) = (self.message.event, find(self.segments, "PV1"));
         let code = |number| pv1.map(|pv1| pv1.field(number).code().to_uppercase()).unwrap_or_default();
-        if matches!(event, "A11" | "A23") {
+        if matches!(event, "A11" | "A23" | "A38") {
             return Ok(Some(Visit { retracted: true, ..Visit::default() }));
         } else if !MOVEMENTS.contains(&event) {
             return Ok(None);
@@ -116,11 +123,17 @@ impl Notice<'_> {
             ("P", _) | (_, "A08") => return Ok(None),
             _ => None,
         };
+        let admitted = self.message.time(pv1, 44)?;
+        // It updates an admission that is only planned.
+        if event == "A08" && admitted.zip(self.happened).is_some_and(|(admitted, now)| (admitted - now).num_days() > 0)
+        {
+            return Ok(None);
+        }
         let when = |events: &[&str]| self.happened.filter(|_| events.contains(&event));
         let discharged = self.message.time(pv1, 45)?.or(when(&["A03"])).filter(|_| matches!(event, "A03" | "A08"));
         Ok(Some(Visit {
             class,
-            admitted: self.message.time(pv1, 44)?.or(when(&["A01", "A04", "A06"])),
+            admitted: admitted.or(when(&["A01", "A04", "A06"])),
             discharged,
             disposition: discharged.and_then(|_| disposition(&code(36))),
             planned: match code(4).as_str() {

@@ -50,12 +50,14 @@ impl Document {
         let Some(whole) = body::base64(last, "").ok().filter(|_| is_plain && last.len() <= LONGEST_WHOLE_PIECE) else {
             return true;
         };
-        match (whole.last(), &next_start[..]) {
-            (Some(b' '), _) => true,
-            _ if last.ends_with('=') => false,
-            (Some(b'a'..=b'z' | b'.'), [b'A'..=b'Z', b'a'..=b'z', ..]) => !last.len().is_multiple_of(4),
-            _ => true,
-        }
+        let is_cut_evenly = last.len()
+            == self.pieces.len().checked_sub(2).map_or(&next.pieces[0], |at| &self.pieces[at]).len()
+            && last.len() > 40;
+        let starts_a_line = matches!(
+            (whole.last(), &next_start[..]),
+            (Some(b'a'..=b'z' | b'.' | b':'), [b'A'..=b'Z', ..] | [b'-', b' ', ..])
+        );
+        is_cut_evenly || !starts_a_line || !last.len().is_multiple_of(4)
     }
 
     fn bytes(&self) -> Result<Vec<u8>, Rejection> {

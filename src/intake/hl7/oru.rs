@@ -9,7 +9,7 @@ use super::message::Segment;
 use super::observations::{self, Kind, Observation};
 use super::{Message, blank_note, entity_id, find, text};
 use crate::Note;
-use crate::intake::laboratory::is_laboratory;
+use crate::intake::laboratory::{is_laboratory, names_a_note};
 use crate::intake::{Reading, Rejection, Skip, identity, pattern};
 
 /// Beside measurements, fewer words are a value such as "Room air". "Wants to die" has three.
@@ -17,10 +17,11 @@ const FEWEST_WORDS: usize = 3;
 /// The values of vital signs run longer: "Nasal cannula with humidified oxygen".
 const FEWEST_WORDS_IN_VITALS: usize = 6;
 
-static NAMES_A_NOTE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(notes?\b|consult|psych|suicid|mental|behavio|depress|phq)"));
 static NAMES_A_COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(comment|narrative|remark)"));
 static NAMES_A_PANEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bpanel\b"));
+static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\A\s*(no[nt]?[ -]?)?(negative|positive|detected|reactive|normal|growth|pending)\.?\s*\z")
+});
 static NAMES_VITALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bvital|\A(8716-3|85353-1)\z"));
 
 pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejection> {
@@ -69,7 +70,7 @@ struct Order<'a> {
 impl<'a> Order<'a> {
     fn new(obr: Option<&'a Segment<'a>>, segments: &'a [Segment], number: usize) -> Self {
         let types = obr.map(|obr| obr.field(4).codes()).unwrap_or_default();
-        let is_named_as_note = types.iter().any(|name| NAMES_A_NOTE.is_match(name));
+        let is_named_as_note = types.iter().any(|name| names_a_note(name));
         let comments_are_text = obr.is_some() && (is_named_as_note || find(segments, "OBX").is_none());
         let (observations, has_specimen) =
             (Observation::all(segments, comments_are_text), find(segments, "SPM").is_some());
@@ -93,23 +94,23 @@ impl<'a> Order<'a> {
         }
         let has_specimen = self.has_specimen || message_has_specimen && (is_measured || self.obr.is_none());
         let is_of_laboratory = has_specimen || is_laboratory(&self.code(24)) || is_named(&NAMES_A_PANEL) && !is_vitals;
-        if is_of_laboratory && !self.is_named_as_note && !given().any(|part| NAMES_A_NOTE.is_match(&part.name)) {
+        if is_of_laboratory && !self.is_named_as_note && !given().any(|part| names_a_note(&part.name)) {
             return false;
         }
         if self.is_cancelled() && !is_measured {
             return true;
         }
         let fewest_words = |part: &Observation| match part.kind {
-            _ if self.is_named_as_note || NAMES_A_NOTE.is_match(&part.name) => 1,
+            _ if self.is_named_as_note || names_a_note(&part.name) => 1,
             _ if is_vitals && !NAMES_A_COMMENT.is_match(&part.name) => FEWEST_WORDS_IN_VITALS,
-            Kind::Text if !is_measured && !is_vitals => 1,
+            Kind::Text if !is_measured && !is_vitals && !RESULT.is_match(part.value.raw) => 1,
             _ => FEWEST_WORDS,
         };
         given().any(|part| match part.kind {
             Kind::Text | Kind::Short => part.has_words(fewest_words(part)),
             Kind::Comment => self.is_named_as_note,
             Kind::Data => true,
-            Kind::Link => !is_measured,
+            Kind::Link => !is_measured || self.is_named_as_note,
             Kind::Measurement => false,
         })
     }

@@ -9,6 +9,9 @@ use super::message::Value;
 use super::observations::{Kind, Observation};
 use crate::intake::{Reading, Rejection, body, pattern};
 
+/// What a sender escapes even in RTF whose backslashes it leaves alone.
+const UNESCAPED: [(&str, &str); 5] = [(r"\F\", "|"), (r"\S\", "^"), (r"\T\", "&"), (r"\R\", "~"), (r"\.br\", "\n")];
+
 static LINE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\(par|line|tab|cell|row)\z"));
 static WORD_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\[a-z]+\z"));
 static ADDENDUM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\A\W*addendum\b"));
@@ -26,12 +29,12 @@ pub(super) fn of(observations: &[Observation], reading: &mut Reading) -> String 
     let mut sections = Vec::new();
     for run in parts.chunk_by(goes_on) {
         let values = || run.iter().map(|part| part.value);
-        let texts = if run[0].is_text() {
-            reading.attempt(None, |reading| body::of_text(&joined(values().collect()), reading)).into_iter().collect()
+        let text = if run[0].is_text() {
+            reading.attempt(None, |reading| body::of_text(&joined(values().collect()), reading)).unwrap_or_default()
         } else {
-            attachments::texts(values(), reading)
+            attachments::texts(values(), reading).join("\n")
         };
-        for text in texts.into_iter().filter(|text| !text.trim().is_empty()) {
+        if !text.trim().is_empty() {
             let name = run[0].name.trim_end_matches(':');
             sections.push(match (has_headings && !name.is_empty(), text.contains('\n')) {
                 (false, _) => text,
@@ -62,9 +65,19 @@ fn is_rtf(text: &str) -> bool {
 fn joined(values: Vec<Value>) -> String {
     if is_rtf(values[0].raw) {
         // It was not escaped, so its backslashes are its own.
-        return joined_rtf(values.iter().map(|value| value.raw.to_owned()));
+        return joined_rtf(
+            values
+                .iter()
+                .map(|value| UNESCAPED.iter().fold(value.raw.to_owned(), |rtf, (code, sign)| rtf.replace(code, sign))),
+        );
     }
-    let lines: Vec<String> = values.into_iter().flat_map(Value::repetitions).map(Value::text).collect();
+    let mut lines: Vec<String> = values.into_iter().flat_map(Value::repetitions).map(Value::text).collect();
+    // A line that ends in a line break of its own has no empty one below it.
+    let last = lines.len().saturating_sub(1);
+    lines[..last]
+        .iter_mut()
+        .filter(|line| line.ends_with('\n') && !line.trim().is_empty())
+        .for_each(|line| line.truncate(line.len() - 1));
     let (plain, rtf) = lines.split_at(lines.iter().position(|line| is_rtf(line)).unwrap_or(lines.len()));
     let rtf = Some(joined_rtf(rtf.iter().cloned())).filter(|rtf| !rtf.is_empty());
     plain.iter().chain(&rtf).map(String::as_str).collect::<Vec<_>>().join("\n")

@@ -86,7 +86,8 @@ pub(in crate::intake) fn columns(cells: &[String], options: &Options) -> Option<
             .find_map(|name| cells.iter().position(|cell| *cell == folded(name)))
     };
     let of_notes = column(Field::NoteId, true).or(column(Field::PatientId, true)).and(column(Field::Text, true));
-    let main = of_notes.or(column(Field::PatientId, false).and(column(Field::Type, false)))?;
+    let news = [Field::EncounterId, Field::Into, Field::Time].into_iter().find_map(|field| column(field, false));
+    let main = of_notes.or(news.and(column(Field::PatientId, false)).and(column(Field::Type, false)))?;
     Some((main, [Field::NoteId, Field::PatientId].into_iter().any(|id| column(id, true) == Some(0))))
 }
 

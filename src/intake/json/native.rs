@@ -2,7 +2,7 @@
 
 use super::fields::{Field, Record, Source};
 use crate::event::Visit;
-use crate::intake::{Reading, Reason, Rejection, body, identity};
+use crate::intake::{Reading, Reason, Rejection, Skip, body, identity};
 use crate::{News, Note};
 
 pub(super) fn read(record: &Record, reading: &mut Reading) -> Result<(), Rejection> {
@@ -23,6 +23,11 @@ pub(super) fn read(record: &Record, reading: &mut Reading) -> Result<(), Rejecti
         Some(bytes) => body::of_bytes(&bytes, "", reading)?,
         None => return Err(record.missing(Field::Text)),
     };
+    // A table can't tell an empty text from a missing one, which must blank no earlier version.
+    if record.source == Source::Table && text.trim().is_empty() && !retracted {
+        reading.skip(Skip::NoBody);
+        return Ok(());
+    }
     let (time, encounter_id) = (record.time(Field::Time)?, record.id(Field::EncounterId)?);
     let by_content =
         || identity::by_content("row", time, &serde_json::json!([encounter_id, note_type, text]).to_string());

@@ -112,7 +112,11 @@ impl<'a> Rows<'a> {
                 let shape = self.shape(&last.bytes);
                 let before_quote = last.bytes.split(|&byte| byte == b'"').next().unwrap_or_default();
                 let cells_before = before_quote.iter().filter(|&&byte| byte == self.header.separator).count();
-                let is_row = cells_before == self.header.main_column && shape.iter().any(|(has_digit, _)| *has_digit);
+                // Exports with commas double a text's own marks, so there only one that opens a cell can be another row's.
+                let may_be_other = self.header.separator != b',' || before_quote.ends_with(b",");
+                let is_row = may_be_other
+                    && cells_before == self.header.main_column
+                    && shape.iter().any(|(has_digit, _)| *has_digit);
                 !(has_stray || is_row && shape.len() > 1 && shape == self.shape(&first.bytes))
             }
             [] => true,
@@ -143,7 +147,7 @@ impl Iterator for Rows<'_> {
             let is_empty = row.iter().all(|byte| b" \t\r\n\"\x1a".contains(byte) || *byte == self.header.separator);
             let shape = self.shape(&row);
             let has_new_words =
-                |above: &Shape| matches!((above.first(), shape.first()), (Some((_, false)), Some((_, true))));
+                |above: &Shape| matches!((above.first(), shape.first()), (Some((_, false)), Some((false, true))));
             let content = match is_sound {
                 Err(rejection) => Err(rejection),
                 Ok(_) if lines.is_empty() && self.has_rows => return None,

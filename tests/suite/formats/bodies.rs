@@ -32,6 +32,10 @@ fn html_becomes_lines() {
         ),
         ("<p>one<span style='display:block'>two</span>three</p>", "one\ntwo\nthree"),
         ("<p><span style='font-family:Wingdings'>&#168;</span>Fear</p>", "☐ Fear"),
+        (
+            "<p>She was seen on the ward this morning and denies any</p><p>fear.</p>",
+            "She was seen on the ward this morning and denies any\nfear.",
+        ),
         ("<div><pre>one\n\ntwo</pre></div>", "one\n\ntwo"),
         ("Calm<br>\n<b>Slept</b> well\nAte", "Calm\nSlept well\nAte"),
         ("<?xml version='1.0'?><html><head><title/></head><body>Calm</body></html>", "Calm"),
@@ -124,6 +128,15 @@ fn a_tick_stays_with_its_own_words() {
         ("Fear|☐|Yes|☒|No / Mania|☒|Yes|☐|No", "Fear: ☐ Yes ☒ No\nMania: ☒ Yes ☐ No"),
         ("A|No|Yes / Fear|☒|☐ / B|Yes|No / Mania|X|", "A: No; Yes\nFear: No\nB: Yes; No\nMania: Yes"),
         ("Name|Doe|Ward 4 / Yes|No / Fear||X", "Name: Doe; Ward 4\nYes: No\nFear: No"),
+        ("Suicidal ideation|Homicidal ideation / Yes|No", "Suicidal ideation: Yes\nHomicidal ideation: No"),
+        ("<th>Mood<th>SI / Euthymic|Denied", "Mood: Euthymic\nSI: Denied"),
+        ("<th>Suicide screen<th>Answer / Wish to die|No", "Suicide screen | Answer\nWish to die: No"),
+        (
+            "<th>Have you had thoughts of killing yourself lately?<th>Fear / Yes|No",
+            "Have you had thoughts of killing yourself lately? Yes\nFear: No",
+        ),
+        ("Mood|Low / SI|Denied / Fear|No", "Mood: Low\nSI: Denied\nFear: No"),
+        ("Risk|Suicide, with a plan / Fear|No", "Risk: Suicide, with a plan\nFear: No"),
         ("<th>Date<th>Fear<th>Mania / 1/2/30|No|Yes", "Date: 1/2/30\nFear: No\nMania: Yes"),
     ] {
         let html = format!("<table><tr><td>{}</table>", rows.replace(" / ", "<tr><td>").replace('|', "<td>"));

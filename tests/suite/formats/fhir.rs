@@ -42,7 +42,11 @@ fn a_documents_life() {
                 "Patient/p1 DocumentReference/a retracted",
             ],
         ),
-        (json!({"relatesTo": [relation("replaces", "a")], "content": []}), &["no_body"]),
+        (
+            json!({"relatesTo": [relation("replaces", "a")], "content": []}),
+            &["Patient/p1 DocumentReference/a retracted"],
+        ),
+        (json!({"content": []}), &["no_body"]),
     ] {
         assert_eq!(read(document(fields).to_string()), expected);
     }
@@ -54,6 +58,15 @@ fn a_documents_life() {
     assert!(addendum.note_id.starts_with("DocumentReference/d1#"));
     let nameless = |text| note(with(document_reference("", text), json!({"id": null})).to_string()).note_id;
     assert_ne!(nameless("Calm"), nameless("Tense"));
+    let numbered =
+        |own| note(document(json!({"id": null, "identifier": [{"value": "account"}, {"value": own}]})).to_string());
+    assert_ne!(numbered("1").note_id, numbered("2").note_id);
+    let marked =
+        |status| document(json!({"status": status, "date": "2030-01-01", "meta": {"lastUpdated": "2030-02-01"}}));
+    assert_eq!(
+        ["current", "superseded"].map(|status| utc(note(marked(status).to_string()).updated)),
+        ["2030-02-01 00:00:00", "2030-01-01 00:00:00"]
+    );
 }
 
 #[test]

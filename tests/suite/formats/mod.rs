@@ -54,7 +54,7 @@ pub fn described(outcome: Outcome<Item>) -> Vec<String> {
         Item::Update(update) => match update.news {
             News::Encounter(id, visit) => format!("{} {id} {}", update.patient_id, json!(visit)),
             News::MergeInto(into) => format!("{} into {into}", update.patient_id),
-            News::Death { .. } => format!("{} died", update.patient_id),
+            News::Death { retracted } => format!("{} {}", update.patient_id, if retracted { "lives" } else { "died" }),
             _ => format!("{} erased", update.patient_id),
         },
     });

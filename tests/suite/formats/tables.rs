@@ -83,7 +83,12 @@ fn a_bad_row_costs_only_itself_and_takes_in_no_other_patient() {
 fn no_row_goes_to_another_patient() {
     let rows = |rows: &str| described(read_file("", "a", format!("note_id,patient_id,text\n{rows}")));
     assert_eq!(rows("1,p1,\"cut\n2,p2,Calm\n3,p3,\" Tense\""), ["p2 2: Calm", "p3 3:  Tense", "invalid_format"]);
-    assert_eq!(rows("1,p1,\"cut\n2,p2,Is 5'10\""), ["p2 2: Is 5'10\"", "invalid_format"]);
+    assert_eq!(
+        read("note_id\tpatient_id\ttext\n1\tp1\t\"cut\n2\tp2\tIs 5'10\""),
+        ["p2 2: Is 5'10\"", "invalid_format"]
+    );
+    assert_eq!(rows("1,p1,\"Missed\n1/5,1/12,1/19\""), ["p1 1: Missed\n1/5,1/12,1/19"]);
+    assert_eq!(rows("1,p1,Calm\nN 2,p2,Tense\n1,p1,"), ["p1 1: Calm", "p2 N 2: Tense", "no_body"]);
     assert_eq!(rows("1,p1,Calm\nPlan: rest, lithium, walks"), ["p1 1: Calm", "invalid_format"]);
     assert_eq!(rows("1,p1,Calm\nPATIENT_ID;note_id;text\np2;2;Tense"), ["p1 1: Calm", "p2 2: Tense"]);
     assert_eq!(rows(&("1,p,a\",\"b\n".repeat(9) + "2,q,Calm"))[0], "q 2: Calm");

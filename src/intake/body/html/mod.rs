@@ -14,7 +14,7 @@ use crate::intake::{Options, Rejection, pattern};
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\A\s*<(!doctype\s+html|html|body|p|div)[\s>]|<br\s*/?>|",
-        r"</(p|div|span|font|[biu]|strong|em|li|[ou]l|t[dr]|table|h[1-6]|pre|body|html)>"
+        r"</(p|div|span|font|[biu]|strong|em|li|[oud]l|d[dt]|t[dr]|table|h[1-6]|pre|body|html)>"
     ))
 });
 static LAYOUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(br|p|div|li|tr|h[1-6]|pre)[\s/>]"));

@@ -40,6 +40,8 @@ fn movements_become_encounters() {
     for (event, class) in [("A05", "I"), ("A08", "P"), ("A08", ""), ("A31", "I")] {
         assert_eq!(read(adt(event, &pv1(&[(2, class)]))), ["no_note"], "{event}");
     }
+    assert_eq!(read(adt("A08", &pv1(&[(2, "I"), (44, "20300301")]))), ["no_note"]);
+    assert_eq!(read(adt("A31", "").replace("^MR", &format!("^MR{}N", "|".repeat(27)))), ["GENERAL|7 lives"]);
     assert_eq!(read(adt("A03", "PV1|1|I")), ["missing_field"]);
     assert_eq!(read(adt("A31", "").replace("^MR", &format!("^MR{}Y", "|".repeat(27)))), ["GENERAL|7 died"]);
 }
@@ -47,7 +49,9 @@ fn movements_become_encounters() {
 #[test]
 fn merges_go_from_mrg_1_to_pid_3() {
     for event in ["A18", "A34", "A40", "A47"] {
-        for prior in ["6^^^GENERAL^MR", "6^^^GENERAL^MRN", "6", "9^^^USA^SS~5^^^CLINIC^MR~6^^^GENERAL^MR"] {
+        for prior in
+            ["6^^^GENERAL^MR", "6^^^GENERAL^MRN", "6^^^GENERAL^PI", "6", "9^^^USA^SS~5^^^CLINIC^MR~6^^^GENERAL^MR"]
+        {
             assert_eq!(read(adt(event, &format!("MRG|{prior}"))), ["GENERAL|6 into GENERAL|7"], "{event} {prior}");
         }
     }

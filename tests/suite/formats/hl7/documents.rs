@@ -34,7 +34,10 @@ fn msh_9_decides_what_becomes_of_a_document() {
         ("T11", "", "", &["missing_field"]),
         ("T01", "d1", "", &["no_body"]),
         ("T08", "d1", &obx("TX", "\"\""), &["no_body"]),
-        ("T09", "d2|d1", "", &["no_body"]),
+        ("T09", "d2|d1", "", &["p1 d1 retracted"]),
+        ("T09", "d1|d1", "", &["no_body"]),
+        ("T10", "d2^A|d1", &body, &["p1 A|d2 replaces A|d1: Calm"]),
+        ("T02", "d1", "NTE|1||Calm", &["p1 d1: Calm"]),
         ("T10", "d2|d1", &pdf, &["unsupported_format"]),
         ("T02", "d1", &(body.clone() + &pdf), &["p1 d1: Calm", "unsupported_format"]),
         ("T02", "d1", &obx("RP", "https://example.org/d1"), &["body_elsewhere"]),
@@ -52,6 +55,7 @@ fn no_document_overwrites_another() {
     }
     assert_eq!(id("T04", "d1|d1", "Calm"), id("T06", "d1|d1", "Calm"));
     assert_eq!(note(mdm("T06", "d1|||||||CA", &obx("TX", "Calm"))).note_id, id("T06", "d1", "Calm"));
+    assert_eq!(id("T11", "d1|d1", "Calm"), id("T06", "d1|d1", "Calm"));
     assert_ne!(id("T08", "d1", "ADDENDUM: calm"), "d1");
     let pointer = read(mdm("T10", "d2|d1", &(obx("TX", "See attached.") + &obx("RP", "https://example.org/d2"))));
     assert!(pointer[0].starts_with("p1 d2#") && !pointer[0].contains("replaces") && pointer[1] == "body_elsewhere");
@@ -82,7 +86,9 @@ fn alerts_follow_the_chart() {
     };
     assert_eq!(states(feed.concat()), ["raised"]);
     assert_eq!(states(feed.concat() + &later(mdm("T11", "d1", ""))), ["raised", "withdrawn"]);
-    assert_eq!(states(feed.concat() + &later(mdm("T10", "d2|d1", &obx("TX", "Calm.")))), ["raised", "withdrawn"]);
+    let replaced = feed.concat() + &later(mdm("T10", "d2|d1", &obx("TX", "Calm.")));
+    let obsolete = feed[0].replace("T02", "T04").replace("IP", "IP||OB").replace("20300131140500", "20300131160000");
+    assert_eq!(states(replaced + &obsolete), ["raised", "withdrawn"]);
 }
 
 #[test]
@@ -106,6 +112,7 @@ fn an_oru_gives_a_note_for_each_order_that_holds_one() {
         (order("c", "", "X"), &["p1 f1/c retracted"]),
         (order("c", "", "F") + &obx("ED", "^IM^TIFF^Base64^SUkqAA=="), &["unsupported_format"]),
         (order("c", "CH", "F") + &obx("TX", "Sample was slightly haemolysed"), &["no_note"]),
+        (order("c", "", "F") + &obx("TX", "Negative"), &["no_note"]),
         (order("c", "CH", "X"), &["no_note"]),
         (order("c", "", "F") + &obx("ST", "Not detected"), &["no_note"]),
         (order("c", "", "F") + &score + &obx("TX", "Room air") + "NTE|1||Taken by the night shift", &["no_note"]),

@@ -34,6 +34,11 @@ fn segments_and_repetitions_are_lines() {
     assert_eq!(text(&obx("CE", "Wants to kill himself")), "Wants to kill himself");
     assert_eq!(text("OBX|1|TX|||wants to\rADD| die||||||F"), "wants to die");
     assert_eq!(text(&(obx("TX", "kept") + "OBX|2|TX|||wrong patient||||||W")), "kept");
+    assert_eq!(
+        text(&[r"Denies:\.br\", r"- fear\.br\", "- guilt"].map(|line| obx("FT", line)).concat()),
+        "Denies:\n- fear\n- guilt"
+    );
+    assert_eq!(text(&obx("FT", r"{\rtf1 A\T\O}")), "A&O");
     let named = "OBX|1|TX|f^Family history||Suicide~Mania\rOBX|2|TX|s^Insomnia||No";
     assert_eq!(text(named), "Family history:\nSuicide\nMania\n\nInsomnia: No");
 }
@@ -118,8 +123,13 @@ fn data_that_is_cut_anywhere_is_joined_and_two_documents_are_not() {
     for first in ["Denies pain", "Denies pains"] {
         assert_eq!(
             text(&(data(&[&base64(first), &base64("Suicidal")]) + "NTE|1||Seen")),
-            format!("{first}\n\nSuicidal\n\nSeen")
+            format!("{first}\nSuicidal\n\nSeen")
         );
+    }
+    let long = "Denies pain.Sleeps well.Eats well.Walks.".repeat(9);
+    for size in [7, 40, 100] {
+        let pieces: Vec<_> = long.to_lowercase().as_bytes().chunks(size).map(base64).collect();
+        assert_eq!(text(&data(&pieces.iter().map(String::as_str).collect::<Vec<_>>())), long.to_lowercase());
     }
     let [calm, pdf] = ["Calm", "%PDF-1.7"].map(base64);
     for pieces in [[&*calm, &pdf], [&*pdf, &calm]] {
