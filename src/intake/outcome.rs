@@ -90,7 +90,10 @@ impl Outcome<Item> {
     /// The outcome where a note must name its patient, as on Kafka.
     pub fn with_patients(mut self) -> Self {
         let nameless = self.items.extract_if(.., |item| item.patient_id().is_none());
-        self.rejections.extend(nameless.map(|_| Rejection::new(Reason::MissingPatient, "the note names no patient")));
+        self.rejections.extend(
+            nameless
+                .map(|_| Rejection::new(Reason::MissingPatient, "`patient_id` is missing: the note names no patient")),
+        );
         self
     }
 }

@@ -136,13 +136,10 @@ fn blank_note(segments: &[Segment], options: &Options) -> Result<Note, Rejection
 
 /// A value of the type EI. Some systems leave its first component empty, and put the id further back.
 fn entity_id(value: Value, options: &Options) -> Result<Option<String>, Rejection> {
-    if value.is_empty() {
-        return Ok(None);
-    }
     let [id, name, universal] = [1, 2, 3].map(|number| value.component(number).code());
     if id.is_empty() {
         let parts: Vec<_> = value.components().map(Value::code).filter(|part| !part.is_empty()).collect();
-        return identity::checked(parts.join("|")).map(Some);
+        return (!parts.is_empty()).then(|| identity::checked(parts.join("|"))).transpose();
     }
     let mut identifier = Identifier::new(&name, &id);
     identifier.authority[1] = universal;

@@ -113,6 +113,7 @@ impl<'a> Record<'a> {
 
 /// pandas writes 12 as 12.0 in a column with gaps, and a spreadsheet writes a long id as 1.2E+15.
 fn of_cell(cell: &str) -> Option<String> {
-    let whole = cell.strip_suffix(".0").filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+    let whole =
+        cell.strip_suffix(".0").filter(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()));
     (!ROUNDED.is_match(cell)).then(|| whole.unwrap_or(cell).to_owned())
 }

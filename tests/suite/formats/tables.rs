@@ -93,6 +93,7 @@ fn no_row_goes_to_another_patient() {
     assert_eq!(rows("1,p1,Calm\nPATIENT_ID;note_id;text\np2;2;Tense"), ["p1 1: Calm", "p2 2: Tense"]);
     assert_eq!(rows(&("1,p,a\",\"b\n".repeat(9) + "2,q,Calm"))[0], "q 2: Calm");
     assert_eq!(rows("1,#N/A,Calm"), ["- 1: Calm"]);
+    assert_eq!(rows(".0,p1,Calm"), ["p1 .0: Calm"]);
     assert_eq!(rows(""), ["empty"]);
     assert_eq!(read("category,note_id,mrn,text\nECG,1,7,Calm\nSocial work,2,7,Tense"), ["7 1: Calm", "7 2: Tense"]);
     assert_eq!(described(read_file("", "a", "note_id,subject_id,mrn,text\n1,,7,Calm")), ["- 1: Calm"]);

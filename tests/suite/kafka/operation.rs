@@ -89,7 +89,7 @@ fn send_keys_by_patient_as_java_does_and_rejects_what_the_service_would() {
     let folder = folder_with(&[("a.jsonl", lines.as_bytes()), ("b.txt", b"Calm.")]);
     let sent = run(site.command("send").args(["a.jsonl", "b.txt"]).current_dir(folder.path()), "");
     sent.assert_fails(1, "a.jsonl:2: `patient_id` is missing");
-    sent.assert_fails(1, "b.txt: plain text names no patient");
+    sent.assert_fails(1, "b.txt: it names no patient");
     assert_eq!(
         run(site.command("send").args(["b.txt", "--patient", "foobar"]).current_dir(folder.path()), "").status,
         0

@@ -65,6 +65,7 @@ fn no_document_overwrites_another() {
     assert_ne!(report("OBX|1|TX|c&ADT||Calm"), report("OBX|1|TX|c||Calm"));
     let placed = |day: &str| note(oru(&format!("OBR|1|o1||c|||{day}\rOBX|1|TX|||Calm"))).note_id;
     assert_ne!(placed("20300101"), placed("20300102"));
+    assert_ne!(id("T02", r#"""^\H\"#, "Calm"), id("T02", r#"""^\H\"#, "Tense"));
     assert_ne!(id("T02", "", "Calm"), id("T02", "", "Tense"));
     let addendum = mdm("T06", "a1|d1", &obx("TX", "Calm"));
     assert_eq!(note(&addendum).note_id, "a1");
