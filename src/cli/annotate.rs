@@ -64,7 +64,7 @@ impl Annotate {
                 },
             }
             while let Some(Annotated { origin, size, lines, .. }) = finished.remove(&written) {
-                let lines = progress.report(&origin, lines).concat();
+                let lines = progress.report(&origin, lines);
                 progress.printing(|| io::stdout().write_all(&lines)).context("cannot write events")?;
                 progress.advance(size);
                 (written, held) = (written + 1, held - size - OVERHEAD);
@@ -91,7 +91,7 @@ struct Annotated {
     number: u64,
     origin: String,
     size: usize,
-    lines: Outcome<Vec<u8>>,
+    lines: Outcome<u8>,
 }
 
 impl Job for FileJob {
@@ -102,7 +102,8 @@ impl Job for FileJob {
     }
 
     fn finish(self, events: Outcome<Event>) -> Annotated {
-        let lines = events.map(|event| Event::to_lines(&[event]));
+        let Outcome { items, skips, rejections } = events;
+        let lines = Outcome { items: Event::to_lines(&items), skips, rejections };
         Annotated { number: self.number, size: self.input.size(), origin: self.input.origin, lines }
     }
 }

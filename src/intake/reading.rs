@@ -40,6 +40,16 @@ impl<'a> Reading<'a> {
         value
     }
 
+    /// Reads a message that may rightly hold nothing for us, and then counts it as skipped.
+    pub fn or_no_note(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Rejection>) -> Result<(), Rejection> {
+        let before = self.count();
+        read(self)?;
+        if self.count() == before {
+            self.skip(Skip::NoNote);
+        }
+        Ok(())
+    }
+
     /// Reads a body of `size` bytes.
     pub fn unwrapping<T>(
         &mut self,
@@ -72,7 +82,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Changes whenever something is taken, skipped or rejected.
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         self.outcome.items.len() + self.outcome.skips.len() + self.outcome.rejections.len()
     }
 

@@ -29,7 +29,7 @@ static ROOT: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
 /// Whether this is XML other than HTML.
 pub(super) fn is_xml(bytes: &[u8]) -> bool {
     let Some(root) = ROOT.captures(bytes) else { return false };
-    let has = |source: &[u8], word: &[u8]| source.windows(word.len()).any(|window| window == word);
+    let has = |source: &[u8], word: &[u8]| memchr::memmem::find(source, word).is_some();
     match &root[1].to_ascii_lowercase()[..] {
         b"clinicaldocument" => true,
         b"html" | b"body" | b"div" | b"p" => false,
@@ -111,29 +111,13 @@ fn with_prefixes(xml: &str) -> String {
 }
 
 fn parse<'a>(xml: &'a str, options: &Options) -> Result<Document<'a>, Rejection> {
-    // The library's own messages quote the document.
     let mut prefixes = HashSet::new();
     if PREFIX.find_iter(xml).any(|prefix| prefixes.insert(prefix.as_str()) && prefixes.len() > MOST_PREFIXES) {
         return Err(Rejection::new(Reason::TooLarge, format!("the XML has more than {MOST_PREFIXES} namespaces")));
     }
     let settings = ParsingOptions { attributes_limit: MOST_ATTRIBUTES, ..Default::default() };
-    let document =
-        Document::parse_with_options(xml.trim_start_matches('\u{feff}').trim_start(), settings).map_err(|error| {
-            match error {
-                roxmltree::Error::DtdDetected => {
-                    Rejection::damaged("the XML has a DOCTYPE, whose entities are never read")
-                }
-                roxmltree::Error::NodesLimitReached => Rejection::too_deep("the XML", options.deepest_nesting),
-                roxmltree::Error::AttributesLimitReached => Rejection::new(
-                    Reason::TooLarge,
-                    format!("an XML element has more than {MOST_ATTRIBUTES} attributes"),
-                ),
-                roxmltree::Error::UnexpectedEndOfStream | roxmltree::Error::UnclosedRootNode => {
-                    Rejection::damaged("the XML is cut off")
-                }
-                other => Rejection::damaged(format!("the XML is not well-formed in line {}", other.pos().row)),
-            }
-        })?;
+    let xml = xml.trim_start_matches('\u{feff}').trim_start();
+    let document = Document::parse_with_options(xml, settings).map_err(|error| refusal(&error, options))?;
     let is_too_deep = |node: Node| node.ancestors().nth(options.deepest_nesting + 1).is_some();
     if document.descendants().any(|node| node.is_element() && is_too_deep(node)) {
         return Err(Rejection::too_deep("the XML", options.deepest_nesting));
@@ -143,6 +127,22 @@ fn parse<'a>(xml: &'a str, options: &Options) -> Result<Document<'a>, Rejection>
         return Err(Rejection::new(Reason::UnsupportedFormat, cause));
     }
     Ok(document)
+}
+
+/// The library's own messages quote the document.
+fn refusal(error: &roxmltree::Error, options: &Options) -> Rejection {
+    use roxmltree::Error::{
+        AttributesLimitReached, DtdDetected, NodesLimitReached, UnclosedRootNode, UnexpectedEndOfStream,
+    };
+    match error {
+        DtdDetected => Rejection::damaged("the XML has a DOCTYPE, whose entities are never read"),
+        NodesLimitReached => Rejection::too_deep("the XML", options.deepest_nesting),
+        AttributesLimitReached => {
+            Rejection::new(Reason::TooLarge, format!("an XML element has more than {MOST_ATTRIBUTES} attributes"))
+        }
+        UnexpectedEndOfStream | UnclosedRootNode => Rejection::damaged("the XML is cut off"),
+        other => Rejection::damaged(format!("the XML is not well-formed in line {}", other.pos().row)),
+    }
 }
 
 fn children<'a, 'x>(node: Node<'a, 'x>, name: &str) -> impl Iterator<Item = Node<'a, 'x>> {

@@ -15,12 +15,7 @@ use super::{Options, Reading, Reason, Rejection, Skip};
 type Time = Option<DateTime<Utc>>;
 
 pub(super) fn read(resource: &Value, reading: &mut Reading) -> Result<(), Rejection> {
-    let before = reading.count();
-    read_entry(Entry { resource, url: "", is_local: false }, &Scope::default(), reading)?;
-    if reading.count() == before {
-        reading.skip(Skip::NoNote);
-    }
-    Ok(())
+    reading.or_no_note(|reading| read_entry(Entry { resource, url: "", is_local: false }, &Scope::default(), reading))
 }
 
 fn read_entry<'a>(entry: Entry<'a>, scope: &Scope<'a>, reading: &mut Reading) -> Result<(), Rejection> {

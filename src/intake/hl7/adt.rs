@@ -5,7 +5,7 @@ use super::{Message, Time, encounter_id, find, identifiers, patient, patient_ide
 use crate::News;
 use crate::event::{Disposition, EncounterClass, Visit};
 use crate::intake::identity::{self, Identifier};
-use crate::intake::{Reading, Reason, Rejection, Skip};
+use crate::intake::{Reading, Reason, Rejection};
 
 const MOVEMENTS: [&str; 12] = ["A01", "A02", "A03", "A04", "A06", "A07", "A08", "A12", "A13", "A17", "A54", "A55"];
 
@@ -13,12 +13,8 @@ pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejec
     let (evn, msh) = (find(message.segments, "EVN"), message.segments.first());
     let updated = message.first_time(&[(evn, 2), (msh, 7)])?;
     let happened = message.time(evn, 6)?.or(updated);
-    let before = reading.count();
     for segments in message.patients() {
         reading.attempt(None, |reading| Notice { message, segments, happened, updated }.read(reading));
-    }
-    if reading.count() == before {
-        reading.skip(Skip::NoNote);
     }
     Ok(())
 }

@@ -47,7 +47,7 @@ impl Document {
         }
         // Glued to "Denies pain", a second text would be denied too.
         let is_plain = is_readable(&own_start) && !own_start.starts_with(b"{") && !own_start.starts_with(b"<");
-        let Some(whole) = body::base64(last, "").ok().filter(|_| is_plain && last.len() <= LONGEST_WHOLE_PIECE) else {
+        let Some(Ok(whole)) = (is_plain && last.len() <= LONGEST_WHOLE_PIECE).then(|| body::base64(last, "")) else {
             return true;
         };
         let is_cut_evenly = last.len()

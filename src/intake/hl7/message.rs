@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 use super::escapes;
-use crate::intake::{Rejection, encoding};
+use crate::intake::Rejection;
 
 /// Segments that some systems send without a field. Any other such line is text that was broken across lines.
 const OFTEN_BARE: [&str; 6] = ["EVN", "PD1", "PV1", "PV2", "ORC", "OBR"];
@@ -55,10 +55,6 @@ fn charset(name: &[u8]) -> Option<&'static Encoding> {
         other => other.replace("8859/", "iso-8859-"),
     };
     Encoding::for_label_no_replacement(label.as_bytes()).map(Encoding::output_encoding)
-}
-
-pub(super) fn decode<'a>(message: &'a [u8], syntax: &Syntax) -> Cow<'a, str> {
-    encoding::decode(message, syntax.charset)
 }
 
 /// The segments of a message, each with the lines and ADD segments that continue it.

@@ -14,14 +14,14 @@ use message::{Segment, Syntax, Value};
 
 use super::identity::{self, Identifier};
 use super::time::Clock;
-use super::{Options, Reading, Rejection, Skip};
+use super::{Options, Reading, Rejection, Skip, encoding};
 use crate::Note;
 
 type Time = Option<DateTime<Utc>>;
 
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Rejection> {
     let syntax = Syntax::of(bytes)?;
-    let text = message::decode(bytes, &syntax);
+    let text = encoding::decode(bytes, syntax.charset);
     let segments = message::segments(&text, &syntax);
     let (msh, options) = (&segments[0], reading.options);
     if options.skip_test_messages && matches!(&*msh.field(11).code().to_uppercase(), "T" | "D") {
@@ -42,8 +42,8 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Rejection>
     };
     match kind {
         "MDM" => mdm::read(&message, reading),
-        "ORU" => oru::read(&message, reading),
-        "ADT" => adt::read(&message, reading),
+        "ORU" => reading.or_no_note(|reading| oru::read(&message, reading)),
+        "ADT" => reading.or_no_note(|reading| adt::read(&message, reading)),
         _ => {
             reading.skip(Skip::NoNote);
             Ok(())

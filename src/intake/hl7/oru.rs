@@ -10,7 +10,7 @@ use super::observations::{self, Kind, Observation};
 use super::{Message, blank_note, entity_id, find, text};
 use crate::Note;
 use crate::intake::laboratory::{is_laboratory, names_a_note};
-use crate::intake::{Reading, Rejection, Skip, identity, pattern};
+use crate::intake::{Reading, Rejection, identity, pattern};
 
 /// Beside measurements, fewer words are a value such as "Room air". "Wants to die" has three.
 const FEWEST_WORDS: usize = 3;
@@ -26,7 +26,7 @@ static NAMES_VITALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bvital|\A
 
 pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejection> {
     let has_specimen = find(message.segments, "SPM").is_some();
-    let (before, mut number, mut orders_without_note) = (reading.count(), 0, 0);
+    let mut number = 0;
     for segments in message.patients() {
         let (mut blank, mut orders, mut places) = (None, Vec::<Order>::new(), HashMap::new());
         for segments in segments.chunk_by(|_, next| !matches!(next.name(), "OBR" | "ORC")) {
@@ -40,19 +40,12 @@ pub(super) fn read(message: &Message, reading: &mut Reading) -> Result<(), Rejec
                 _ => orders.push(order),
             }
         }
-        for order in orders {
-            if !order.holds_note(has_specimen) {
-                orders_without_note += 1;
-                continue;
-            }
+        for order in orders.iter().filter(|order| order.holds_note(has_specimen)) {
             let options = reading.options;
             let blank = blank.get_or_insert_with(|| blank_note(segments, options));
             let place = Some(("OBR", order.number)).filter(|_| order.number > 1);
             reading.attempt(place, |reading| order.read(message, blank.clone(), reading));
         }
-    }
-    if orders_without_note > 0 && reading.count() == before {
-        reading.skip(Skip::NoNote);
     }
     Ok(())
 }

@@ -6,10 +6,10 @@ use crate::intake::{Reading, Reason, Rejection, Skip, body, identity};
 use crate::{News, Note};
 
 pub(super) fn read(record: &Record, reading: &mut Reading) -> Result<(), Rejection> {
-    if is_update(record) {
-        return update(record, record.flag(Field::Retracted)?.unwrap_or(false), reading);
-    }
     let retracted = record.flag(Field::Retracted)?.unwrap_or(false);
+    if is_update(record) {
+        return update(record, retracted, reading);
+    }
     let note_type = record.id(Field::NoteType)?;
     let is_filtered = !reading.options.skip_confidentiality.is_empty();
     let confidentiality = if is_filtered { record.id(Field::Confidentiality)? } else { None };
